@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
 )
 
 // An attemptKind is also the reason given in the attempt's first event.
@@ -137,7 +137,7 @@ func (a *attempt) work(ctx context.Context) ending {
 	if err == nil {
 		end := ending{to: StateApplied, value: value}
 		// The effect is done, so a result that cannot be encoded is no failure.
-		if err := contain(func() (err error) { end.json, err = jsonx.Marshal(value); return err }); err != nil {
+		if err := contain(func() (err error) { end.json, err = exactjson.Marshal(value); return err }); err != nil {
 			c.fault(ctx, "the result cannot be kept", r, err)
 			end.json = nil
 		}
@@ -178,7 +178,7 @@ func (c *call) recheck(ctx context.Context, r *record) error {
 	if err != nil || bytes.Equal(effect, r.body.effect) {
 		return err
 	}
-	if changed := jsonx.Diff(r.body.effect, effect); len(changed) > 0 {
+	if changed := exactjson.Diff(r.body.effect, effect); len(changed) > 0 {
 		return Stale("the effect changed since it was planned (" + strings.Join(changed, ", ") + ")")
 	}
 	return nil

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/planapply/planapply/approval/store"
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
 )
 
 // A chain is a run of events, each holding the hash of the one before, with a
@@ -84,7 +84,7 @@ func (g *Gate) write(ctx context.Context, after instant, events []*Event, build 
 	for _, e := range events {
 		stamp = g.clock.stamp(max(now, after))
 		e.ID, e.Time, e.Server = stamp.key()+c.id, now.time(), g.opts.Name
-		value, err := jsonx.Marshal(storedEvent{e, c.hash})
+		value, err := exactjson.Marshal(storedEvent{e, c.hash})
 		if err != nil {
 			return err
 		}

@@ -10,9 +10,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
+	"github.com/planapply/planapply/internal/jsontype"
 	"github.com/planapply/planapply/internal/safetext"
 	"github.com/planapply/planapply/internal/schema"
+	"github.com/planapply/planapply/internal/redact"
 	"github.com/planapply/planapply/risk"
 )
 
@@ -72,7 +74,7 @@ func Bind[In, E, R any](g *Gate, a Action[In, E, R]) *Op[In, E, R] {
 func (op *Op[In, E, R]) Plan(ctx context.Context, who Principal, in In, opts *CallOptions) (Plan[E], error) {
 	c := op.g.newCall(&op.act, who, opts)
 	var effect E
-	p, err := c.plan(ctx, in, func(data []byte) error { return jsonx.Unmarshal(data, &effect) })
+	p, err := c.plan(ctx, in, func(data []byte) error { return exactjson.Unmarshal(data, &effect) })
 	if err != nil {
 		return Plan[E]{}, c.report(ctx, err)
 	}
@@ -122,7 +124,7 @@ func typed[R any](ctx context.Context, c *call, out outcome, err error) (Result[
 		res.Value, _ = out.value.(R)
 	}
 	if out.replayed && out.json != nil {
-		if bad := contain(func() error { return jsonx.Unmarshal(out.json, &res.Value) }); bad != nil && err == nil {
+		if bad := contain(func() error { return exactjson.Unmarshal(out.json, &res.Value) }); bad != nil && err == nil {
 			err = refusal(ErrAlreadyApplied, "its result no longer fits the action's result type").because(bad)
 		}
 	}
@@ -177,13 +179,13 @@ func erase[In, E, R any](g *Gate, a Action[In, E, R]) (action, error) {
 	}
 	var err error
 	act.constraints, err = schema.For(act.argType)
-	if err := cmp.Or(err, jsonx.CheckTags(act.argType)); err != nil {
+	if err := cmp.Or(err, redact.CheckTags(act.argType)); err != nil {
 		return action{}, fmt.Errorf("its argument type: %w", err)
 	}
-	if err := cmp.Or(jsonx.Lossless(act.effectType), jsonx.CheckTags(act.effectType)); err != nil {
+	if err := cmp.Or(jsontype.Lossless(act.effectType), redact.CheckTags(act.effectType)); err != nil {
 		return action{}, fmt.Errorf("its effect type: %w", err)
 	}
-	act.shape = jsonx.Shape(act.effectType)
+	act.shape = jsontype.Shape(act.effectType)
 	eraseHooks(&act, a)
 	return act, nil
 }
@@ -195,11 +197,11 @@ func eraseHooks[In, E, R any](act *action, a Action[In, E, R]) {
 			if err != nil {
 				return nil, err
 			}
-			data, err := jsonx.Marshal(&effect)
+			data, err := exactjson.Marshal(&effect)
 			if err != nil {
 				return nil, internalError{fmt.Errorf("encoding the effect: %w", err)}
 			}
-			secrets = jsonx.BoxedSecrets(&effect)
+			secrets = redact.BoxedSecrets(&effect)
 			return data, nil
 		})
 		return data, secrets, err
@@ -234,7 +236,7 @@ func eraseHooks[In, E, R any](act *action, a Action[In, E, R]) {
 func with[T, U any](data []byte, hook func(T) (U, error)) (out U, err error) {
 	err = contain(func() (err error) {
 		var v T
-		if err := jsonx.Unmarshal(data, &v); err != nil {
+		if err := exactjson.Unmarshal(data, &v); err != nil {
 			return internalError{fmt.Errorf("decoding a stored %T: %w", v, err)}
 		}
 		out, err = hook(v)

@@ -11,8 +11,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
 	"github.com/planapply/planapply/internal/safetext"
+	"github.com/planapply/planapply/internal/redact"
 	"github.com/planapply/planapply/risk"
 	"github.com/planapply/planapply/ticket"
 )
@@ -78,7 +79,7 @@ func (c *call) accept(ctx context.Context, in any) (arguments, error) {
 	limits := c.g.opts.Limits
 	var raw []byte
 	err := contain(func() (err error) {
-		raw, err = jsonx.Marshal(in)
+		raw, err = exactjson.Marshal(in)
 		return err
 	})
 	switch {
@@ -87,15 +88,15 @@ func (c *call) accept(ctx context.Context, in any) (arguments, error) {
 	case len(raw) > limits.ArgumentBytes:
 		return arguments{}, refusal(ErrInvalidArguments, "the arguments are %d bytes and the limit (ArgumentBytes) is %d", len(raw), limits.ArgumentBytes)
 	}
-	if raw, err = jsonx.Canonical(raw, limits.Depth); err != nil {
+	if raw, err = exactjson.Canonical(raw, limits.Depth); err != nil {
 		return arguments{}, refusal(ErrInvalidArguments, "%s", errorText(err))
 	}
-	args := arguments{raw, jsonx.Mask(raw, c.act.argType, jsonx.BoxedSecrets(in)...)}
+	args := arguments{raw, redact.Mask(raw, c.act.argType, redact.BoxedSecrets(in)...)}
 	c.args = excerpt(args.shown)
 	if err := c.act.constraints.Check(raw); err != nil {
 		return arguments{}, refusal(ErrInvalidArguments, "%s", errorText(err))
 	}
-	if err := contain(func() error { return jsonx.Stable(raw, c.act.argType) }); err != nil {
+	if err := contain(func() error { return exactjson.Stable(raw, c.act.argType) }); err != nil {
 		c.g.fault(ctx, "the arguments cannot be stored", err, slog.String("tool", c.act.name))
 		return arguments{}, refusal(ErrPlanFailed, "the server cannot keep these arguments exactly").then("Tell the user.").because(err)
 	}
@@ -124,7 +125,7 @@ func (c *call) draft(ctx context.Context, id ticket.ID, args arguments) (*record
 	if err := c.g.checkSize("effect", effect); err != nil {
 		return nil, err
 	}
-	if err := contain(func() error { return jsonx.Stable(effect, act.effectType) }); err != nil {
+	if err := contain(func() error { return exactjson.Stable(effect, act.effectType) }); err != nil {
 		return nil, c.planFailed(ctx, r, internalError{err})
 	}
 	impact, err := act.describe(effect)
@@ -157,13 +158,13 @@ func (c *call) draft(ctx context.Context, id ticket.ID, args arguments) (*record
 // show returns what people see of an effect.
 func (c *call) show(ctx context.Context, r *record, effect []byte, secrets []string, impact Impact) ([]byte, error) {
 	if impact.Details == nil {
-		return jsonx.Mask(effect, c.act.effectType, secrets...), nil
+		return redact.Mask(effect, c.act.effectType, secrets...), nil
 	}
 	var details []byte
 	t := reflect.TypeOf(impact.Details)
 	err := contain(func() (err error) {
-		details, err = jsonx.Marshal(impact.Details)
-		return cmp.Or(err, jsonx.CheckTags(t))
+		details, err = exactjson.Marshal(impact.Details)
+		return cmp.Or(err, redact.CheckTags(t))
 	})
 	if err != nil {
 		return nil, c.planFailed(ctx, r, internalError{err})
@@ -171,7 +172,7 @@ func (c *call) show(ctx context.Context, r *record, effect []byte, secrets []str
 	if err := c.g.checkSize("effect's description", details); err != nil {
 		return nil, err
 	}
-	return jsonx.Mask(details, t, append(secrets, jsonx.BoxedSecrets(impact.Details)...)...), nil
+	return redact.Mask(details, t, append(secrets, redact.BoxedSecrets(impact.Details)...)...), nil
 }
 
 func (g *Gate) checkSize(what string, data []byte) error {
@@ -180,7 +181,7 @@ func (g *Gate) checkSize(what string, data []byte) error {
 	if len(data) > limits.EffectBytes {
 		return refusal(ErrPlanFailed, "the %s is %d bytes and the limit (EffectBytes) is %d", what, len(data), limits.EffectBytes).then(next)
 	}
-	if jsonx.Depth(data) > limits.Depth {
+	if exactjson.Depth(data) > limits.Depth {
 		return refusal(ErrPlanFailed, "the %s is nested deeper than the limit (Depth) of %d", what, limits.Depth).then(next)
 	}
 	return nil

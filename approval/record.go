@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
 	"github.com/planapply/planapply/risk"
 )
 
@@ -78,11 +78,11 @@ type progress struct {
 // encode returns r as one JSON object.
 func (r *record) encode() (value []byte, err error) {
 	if r.encoded == nil {
-		if r.encoded, err = jsonx.Marshal(&r.facts); err != nil {
+		if r.encoded, err = exactjson.Marshal(&r.facts); err != nil {
 			return nil, err
 		}
 	}
-	rest, err := jsonx.Marshal(&r.progress)
+	rest, err := exactjson.Marshal(&r.progress)
 	if err != nil {
 		return nil, err
 	}

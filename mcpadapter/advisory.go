@@ -13,7 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/planapply/planapply/approval"
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
 	"github.com/planapply/planapply/internal/money"
 	"github.com/planapply/planapply/internal/safetext"
 	"github.com/planapply/planapply/risk"
@@ -144,7 +144,7 @@ var keySeparators = strings.NewReplacer("_", "", "-", "", " ", "")
 
 func (x *exchange) requestApproval(ctx context.Context, args []byte, ttl time.Duration) (*mcp.CallToolResult, error) {
 	var in adviceArguments
-	if err := jsonx.Unmarshal(args, &in); err != nil {
+	if err := exactjson.Unmarshal(args, &in); err != nil {
 		return nil, x.refuse(ctx, approval.ErrInvalidArguments, err.Error())
 	}
 	if in.Action = strings.TrimSpace(in.Action); in.Action == "" || safetext.Line(in.Action, maxActionName) != in.Action {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/planapply/planapply/approval"
 	"github.com/planapply/planapply/internal/ask"
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
 	"github.com/planapply/planapply/internal/schema"
 )
 
@@ -88,7 +88,7 @@ func accept(raw []byte, input *schema.Schema, limits approval.Limits) ([]byte, e
 	if raw[0] != '{' {
 		return nil, errors.New("the arguments must be a JSON object")
 	}
-	args, err := jsonx.Canonical(raw, limits.Depth)
+	args, err := exactjson.Canonical(raw, limits.Depth)
 	if err != nil || input == nil {
 		return args, err
 	}
@@ -98,7 +98,7 @@ func accept(raw []byte, input *schema.Schema, limits approval.Limits) ([]byte, e
 // decode gives accepted arguments their Go type, whose own decoding methods
 // may refuse them or panic.
 func decode[In any](ctx context.Context, x *exchange, args []byte) (in In, err error) {
-	err = contain(func() error { return jsonx.Unmarshal(args, &in) })
+	err = contain(func() error { return exactjson.Unmarshal(args, &in) })
 	if err == nil {
 		return in, nil
 	}

@@ -15,7 +15,8 @@ import (
 
 	"github.com/planapply/planapply/approval"
 	"github.com/planapply/planapply/internal/ask"
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
+	"github.com/planapply/planapply/internal/jsontype"
 	"github.com/planapply/planapply/internal/safetext"
 	"github.com/planapply/planapply/internal/schema"
 )
@@ -95,7 +96,7 @@ func guard[In any](a *Adapter, name string, input *schema.Schema, h mcp.ToolHand
 		}
 		res, err := drive(ctx, x, func(ctx context.Context) (approval.Result[*mcp.CallToolResult], error) {
 			ctx = context.WithValue(ctx, innerKey{}, x.asker().Inner(x.round))
-			return op.Run(ctx, x.who, jsonx.Raw[In]{JSON: args}, &x.opts)
+			return op.Run(ctx, x.who, jsontype.Raw[In]{JSON: args}, &x.opts)
 		})
 		if e, ok := errors.AsType[*approval.Error](err); ok {
 			return x.guardedFailure(ctx, e, res.Value)
@@ -114,36 +115,36 @@ func bind[In, E, R any](gate *approval.Gate, action approval.Action[In, E, R]) (
 	return approval.Bind(gate, action), nil
 }
 
-func guardedAction[In any](name string, input *schema.Schema, h mcp.ToolHandler, o GuardOptions[In]) approval.Action[jsonx.Raw[In], jsonx.Raw[In], *mcp.CallToolResult] {
-	action := approval.Action[jsonx.Raw[In], jsonx.Raw[In], *mcp.CallToolResult]{
+func guardedAction[In any](name string, input *schema.Schema, h mcp.ToolHandler, o GuardOptions[In]) approval.Action[jsontype.Raw[In], jsontype.Raw[In], *mcp.CallToolResult] {
+	action := approval.Action[jsontype.Raw[In], jsontype.Raw[In], *mcp.CallToolResult]{
 		Name: name, Reason: o.Reason, Scopes: o.Scopes, Version: o.Version,
 		Idempotent: o.Idempotent, Timeout: o.Timeout, ApprovalTTL: o.ApprovalTTL, RepeatWindow: o.RepeatWindow,
-		Plan: func(ctx context.Context, c approval.Call, args jsonx.Raw[In]) (jsonx.Raw[In], error) {
+		Plan: func(ctx context.Context, c approval.Call, args jsontype.Raw[In]) (jsontype.Raw[In], error) {
 			if o.Recheck == nil {
 				return args, nil
 			}
 			return args, o.Recheck(ctx, c, stored[In](args.JSON))
 		},
-		Apply: func(ctx context.Context, _ approval.Call, args jsonx.Raw[In]) (*mcp.CallToolResult, error) {
+		Apply: func(ctx context.Context, _ approval.Call, args jsontype.Raw[In]) (*mcp.CallToolResult, error) {
 			req := ctx.Value(innerKey{}).(*mcp.CallToolRequest)
 			req.Params.Arguments = args.JSON
 			return judge(h(ctx, req))
 		},
 	}
-	action.Describe = func(args jsonx.Raw[In]) (impact approval.Impact) {
+	action.Describe = func(args jsontype.Raw[In]) (impact approval.Impact) {
 		if o.Describe != nil {
 			impact = o.Describe(stored[In](args.JSON))
 		}
 		if impact.Details == nil && input != nil {
 			// Made-up keys must not crowd the real ones out of a prompt.
 			if ordered := input.DeclaredFirst(args.JSON); ordered != nil {
-				impact.Details = jsonx.Raw[In]{JSON: ordered}
+				impact.Details = jsontype.Raw[In]{JSON: ordered}
 			}
 		}
 		return impact
 	}
 	if o.RequiresApproval != nil {
-		action.RequiresApproval = func(ctx context.Context, c approval.Call, args jsonx.Raw[In]) (approval.Verdict, error) {
+		action.RequiresApproval = func(ctx context.Context, c approval.Call, args jsontype.Raw[In]) (approval.Verdict, error) {
 			return o.RequiresApproval(ctx, c, stored[In](args.JSON))
 		}
 	}
@@ -153,7 +154,7 @@ func guardedAction[In any](name string, input *schema.Schema, h mcp.ToolHandler,
 // stored decodes arguments that have decoded once already. It is called only
 // in hooks, where the engine contains a panic.
 func stored[In any](args []byte) (in In) {
-	if err := jsonx.Unmarshal(args, &in); err != nil {
+	if err := exactjson.Unmarshal(args, &in); err != nil {
 		panic(fmt.Errorf("the stored arguments no longer decode: %w", err))
 	}
 	return in
@@ -242,7 +243,7 @@ func textOf(res *mcp.CallToolResult) string {
 		}
 	}
 	if texts == nil && res.StructuredContent != nil {
-		if data, err := jsonx.Marshal(res.StructuredContent); err == nil {
+		if data, err := exactjson.Marshal(res.StructuredContent); err == nil {
 			return string(safetext.JSON(data))
 		}
 	}

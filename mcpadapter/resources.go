@@ -7,7 +7,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/planapply/planapply/approval"
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
 	"github.com/planapply/planapply/internal/safetext"
 )
 
@@ -39,7 +39,7 @@ func (a *Adapter) addResource(uri, name, description string, read func(context.C
 		if err != nil {
 			return nil, err
 		}
-		data, err := jsonx.Marshal(v)
+		data, err := exactjson.Marshal(v)
 		if err != nil {
 			return nil, err
 		}

@@ -9,7 +9,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/planapply/planapply/approval"
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
+	"github.com/planapply/planapply/internal/jsontype"
 	"github.com/planapply/planapply/internal/safetext"
 	"github.com/planapply/planapply/internal/schema"
 	"github.com/planapply/planapply/risk"
@@ -43,7 +44,7 @@ func (a *Adapter) failure(e *approval.Error, earlierResult string) *mcp.CallTool
 
 // success says v twice, since clients show the model one form or the other.
 func success(v any) (*mcp.CallToolResult, error) {
-	data, err := jsonx.Marshal(v)
+	data, err := exactjson.Marshal(v)
 	if err != nil {
 		return nil, fmt.Errorf("encoding the reply: %w", err)
 	}
@@ -106,7 +107,7 @@ func applied[R any](a *Adapter, res approval.Result[R], err error) (*mcp.CallToo
 }
 
 // appliedSchema describes an [appliedReply] whose result has the given type.
-var appliedSchema = jsonx.PerType(func(t reflect.Type) json.RawMessage {
+var appliedSchema = jsontype.PerType(func(t reflect.Type) json.RawMessage {
 	result := json.RawMessage("{}") // For a type that no portable schema describes.
 	if s, err := schema.For(t); err == nil {
 		result = s.Output()

@@ -13,8 +13,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/planapply/planapply/internal/exactjson"
 	"github.com/planapply/planapply/internal/glob"
-	"github.com/planapply/planapply/internal/jsonx"
 	"github.com/planapply/planapply/internal/schema"
 )
 
@@ -135,7 +135,7 @@ var compiled struct {
 const maxCompiled = 1024
 
 func compile(v any) (*schema.Schema, error) {
-	text, err := jsonx.Marshal(v)
+	text, err := exactjson.Marshal(v)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/planapply/planapply/internal/ask"
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
+	"github.com/planapply/planapply/internal/jsontype"
 	"github.com/planapply/planapply/internal/schema"
 )
 
@@ -78,7 +79,7 @@ var misinferred = map[reflect.Type]*jsonschema.Schema{
 	reflect.TypeFor[big.Int]():         {Type: "integer"},
 }
 
-var inferred = jsonx.PerType(func(t reflect.Type) func() (*schema.Schema, error) {
+var inferred = jsontype.PerType(func(t reflect.Type) func() (*schema.Schema, error) {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
@@ -147,8 +148,8 @@ func (t typedHandler[In, Out]) encode(out Out) ([]byte, error) {
 	if valid, err := t.output.Accept(data); err == nil {
 		return valid, nil
 	}
-	value, valueErr := jsonx.Parse(data)
-	doc, docErr := jsonx.Parse(t.output.Output())
+	value, valueErr := exactjson.Parse(data)
+	doc, docErr := exactjson.Parse(t.output.Output())
 	if err := errors.Join(valueErr, docErr); err != nil {
 		return data, err
 	}
@@ -162,18 +163,18 @@ func (t typedHandler[In, Out]) encode(out Out) ([]byte, error) {
 
 // fillNulls turns Go's nil maps and slices into empty ones wherever the schema
 // wants an object or an array, since clients throw away a result that breaks it.
-func fillNulls(value, doc *jsonx.Node) {
-	if want := doc.Get("type"); want != nil && value.Kind == jsonx.Null {
+func fillNulls(value, doc *exactjson.Node) {
+	if want := doc.Get("type"); want != nil && value.Kind == exactjson.Null {
 		switch want.Text {
 		case "object":
-			*value = jsonx.Node{Kind: jsonx.Object, Key: value.Key}
+			*value = exactjson.Node{Kind: exactjson.Object, Key: value.Key}
 		case "array":
-			*value = jsonx.Node{Kind: jsonx.Array, Key: value.Key}
+			*value = exactjson.Node{Kind: exactjson.Array, Key: value.Key}
 		}
 	}
 	for i := range value.Kids {
 		kid, sub := &value.Kids[i], doc.Get("items")
-		if value.Kind == jsonx.Object {
+		if value.Kind == exactjson.Object {
 			if sub = doc.Get("properties").Get(kid.Key); sub == nil {
 				sub = doc.Get("additionalProperties")
 			}

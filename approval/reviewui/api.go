@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/planapply/planapply/approval"
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
 	"github.com/planapply/planapply/internal/safetext"
 )
 
@@ -44,7 +44,7 @@ func (v *visit) read(into any) error {
 	}
 	data, err := io.ReadAll(v.r.Body)
 	if err == nil {
-		_, err = jsonx.Canonical(data, 8)
+		_, err = exactjson.Canonical(data, 8)
 	}
 	if err == nil {
 		dec := json.NewDecoder(bytes.NewReader(data))

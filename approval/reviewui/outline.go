@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
 	"github.com/planapply/planapply/internal/safetext"
 )
 
@@ -45,7 +45,7 @@ func newOutline(data []byte) (o outline, err error) {
 	if len(data) == 0 {
 		data = []byte("{}")
 	}
-	root, err := jsonx.Parse(data)
+	root, err := exactjson.Parse(data)
 	if err != nil {
 		return o, err
 	}
@@ -54,29 +54,29 @@ func newOutline(data []byte) (o outline, err error) {
 	return o, nil
 }
 
-func values(n *jsonx.Node) (total int) {
+func values(n *exactjson.Node) (total int) {
 	for i := range n.Kids {
 		total += values(&n.Kids[i])
 	}
 	return max(total, 1)
 }
 
-func (o *outline) item(n *jsonx.Node, room, depth int) item {
+func (o *outline) item(n *exactjson.Node, room, depth int) item {
 	if len(n.Kids) == 0 {
 		o.Shown++
-		if n.Kind == jsonx.String && strings.TrimSpace(n.Text) != "" {
+		if n.Kind == exactjson.String && strings.TrimSpace(n.Text) != "" {
 			return item{Text: o.cut(n.Text, maxRunes)}
 		}
 		word, ok := plainWords[n.Text]
-		if !ok && n.Kind != jsonx.String {
+		if !ok && n.Kind != exactjson.String {
 			return item{Text: o.cut(n.Text, maxRunes)}
 		}
-		if n.Kind == jsonx.String && n.Text != "" {
+		if n.Kind == exactjson.String && n.Text != "" {
 			word = "only white space"
 		}
 		return item{Text: word, Word: true}
 	}
-	it := item{List: n.Kind == jsonx.Array, More: len(n.Kids)}
+	it := item{List: n.Kind == exactjson.Array, More: len(n.Kids)}
 	if depth == maxDepth {
 		return it
 	}
@@ -99,12 +99,12 @@ var plainWords = map[string]string{"": "empty", "null": "not set", "true": "yes"
 
 // shares gives room to the first of n's children. A list shows its first items
 // whole; fields share evenly, so that a large one cannot crowd out the rest.
-func shares(n *jsonx.Node, room int) []int {
+func shares(n *exactjson.Node, room int) []int {
 	var sizes []int
 	for i := 0; i < len(n.Kids) && i < room; i++ {
 		sizes = append(sizes, values(&n.Kids[i]))
 	}
-	if n.Kind == jsonx.Array {
+	if n.Kind == exactjson.Array {
 		for i, size := range sizes {
 			if size > room {
 				if i > 0 {
@@ -155,7 +155,7 @@ func fieldName(key string) string {
 	switch {
 	case key != "" && strings.Trim(key, "abcdefghijklmnopqrstuvwxyz0123456789_") == "" && key[0] != '_':
 		return capital(strings.ReplaceAll(key, "_", " "))
-	case jsonx.PlainKey(key):
+	case exactjson.PlainKey(key):
 		return key
 	}
 	return quote(key)
@@ -181,12 +181,12 @@ func (v *visit) wholePlan() error {
 	if err != nil {
 		return err
 	}
-	var root jsonx.Node
+	var root exactjson.Node
 	for i, data := range [][]byte{req.Plan, req.Arguments} {
 		if len(data) == 0 {
 			continue
 		}
-		part, err := jsonx.Parse(data)
+		part, err := exactjson.Parse(data)
 		if err != nil {
 			return err
 		}
@@ -203,21 +203,21 @@ func (v *visit) wholePlan() error {
 
 func quote(s string) string { return safetext.Line(strconv.Quote(s), 0) }
 
-func writeKids(out *bufio.Writer, n *jsonx.Node, indent string) {
+func writeKids(out *bufio.Writer, n *exactjson.Node, indent string) {
 	for i := range n.Kids {
 		kid := &n.Kids[i]
 		name, text := kid.Key, " "+kid.Text
-		if n.Kind == jsonx.Array {
+		if n.Kind == exactjson.Array {
 			name = strconv.Itoa(i + 1)
-		} else if !jsonx.PlainKey(name) {
+		} else if !exactjson.PlainKey(name) {
 			name = quote(name)
 		}
 		switch {
 		case len(kid.Kids) > 0:
 			text = ""
-		case kid.Kind == jsonx.String:
+		case kid.Kind == exactjson.String:
 			text = " " + quote(kid.Text)
-		case kid.Kind == jsonx.Array || kid.Kind == jsonx.Object:
+		case kid.Kind == exactjson.Array || kid.Kind == exactjson.Object:
 			text = " (empty)"
 		}
 		if _, err := out.WriteString(indent + name + ":" + text + "\n"); err != nil {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
 )
 
 const (
@@ -25,11 +25,11 @@ func Fields(data []byte, maxLines, maxLine int) []string {
 	if len(data) == 0 {
 		return nil
 	}
-	root, err := jsonx.Parse(data)
+	root, err := exactjson.Parse(data)
 	if err != nil {
 		return []string{Line("not JSON: "+quote(string(data)), maxLine)}
 	}
-	if root.Kind == jsonx.Object && len(root.Kids) == 0 {
+	if root.Kind == exactjson.Object && len(root.Kids) == 0 {
 		return nil
 	}
 	l := layout{maxLine: maxLine, whole: maxLines <= 0 && maxLine <= 0}
@@ -44,7 +44,7 @@ func Fields(data []byte, maxLines, maxLine int) []string {
 
 // A block is a value with the room that it takes.
 type block struct {
-	node   *jsonx.Node
+	node   *exactjson.Node
 	kids   []block // none if the value takes one line
 	inline string  // the text of a one-line array
 	lines  int     // needed to show all of it
@@ -59,13 +59,13 @@ type layout struct {
 	out     []string
 }
 
-func (l *layout) measure(n *jsonx.Node) block {
+func (l *layout) measure(n *exactjson.Node) block {
 	b := block{node: n}
 	if b.inline = l.inline(n); b.inline != "" || len(n.Kids) == 0 {
 		b.lines, b.values = 1, max(1, len(n.Kids))
 		return b
 	}
-	if n.Kind == jsonx.Array {
+	if n.Kind == exactjson.Array {
 		b.lines = 1 // for its length
 	}
 	b.kids = make([]block, len(n.Kids))
@@ -78,8 +78,8 @@ func (l *layout) measure(n *jsonx.Node) block {
 }
 
 // inline returns a short array of scalars as text, and otherwise "".
-func (l *layout) inline(n *jsonx.Node) string {
-	if n.Kind != jsonx.Array {
+func (l *layout) inline(n *exactjson.Node) string {
+	if n.Kind != exactjson.Array {
 		return ""
 	}
 	room := inlineWidth
@@ -113,7 +113,7 @@ func (l *layout) write(b *block, path string, room int) {
 		}
 		return
 	}
-	noun, isList := "field", b.node.Kind == jsonx.Array
+	noun, isList := "field", b.node.Kind == exactjson.Array
 	if isList {
 		noun = "item"
 		room--
@@ -149,7 +149,7 @@ func share(b *block, room int) (level, extra int) {
 		}
 		return lines
 	}
-	if b.node.Kind == jsonx.Array && len(b.kids) > room {
+	if b.node.Kind == exactjson.Array && len(b.kids) > room {
 		return room, 0 // some go unseen anyway, so show the first ones whole
 	}
 	level = sort.Search(room, func(level int) bool { return used(level+1) > room })
@@ -157,13 +157,13 @@ func share(b *block, room int) (level, extra int) {
 }
 
 func (l *layout) childPath(b *block, i int, path string) string {
-	if b.node.Kind == jsonx.Array {
+	if b.node.Kind == exactjson.Array {
 		return path + "[" + strconv.Itoa(i) + "]"
 	}
 	key := b.kids[i].node.Key
 	if l.maxLine > 0 && utf8.RuneCountInString(key) > maxKey {
 		key = quote(prefix(key, maxKey)) + "…"
-	} else if !jsonx.PlainKey(key) {
+	} else if !exactjson.PlainKey(key) {
 		key = quote(key)
 	}
 	if path == "" {
@@ -187,7 +187,7 @@ func (l *layout) line(path, value string) {
 func (l *layout) note(top *block) string {
 	const maxNames = 8
 	text := "… " + count(top.values-top.shown, "more value") + " not shown"
-	if top.node.Kind != jsonx.Object {
+	if top.node.Kind != exactjson.Object {
 		return Line(text, l.maxLine)
 	}
 	var names []string
@@ -221,13 +221,13 @@ func count(n int, noun string) string {
 }
 
 // scalar spells a value that has no children.
-func scalar(n *jsonx.Node) string {
+func scalar(n *exactjson.Node) string {
 	switch n.Kind {
-	case jsonx.String:
+	case exactjson.String:
 		return quote(n.Text)
-	case jsonx.Array:
+	case exactjson.Array:
 		return "[]"
-	case jsonx.Object:
+	case exactjson.Object:
 		return "{}"
 	}
 	return n.Text

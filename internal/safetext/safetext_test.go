@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
 )
 
 func TestLine(t *testing.T) {
@@ -99,8 +99,8 @@ func FuzzEscaping(f *testing.F) {
 		}
 		if json.Valid(data) {
 			var before, after any
-			require.NoError(t, jsonx.Unmarshal(data, &before))
-			require.NoError(t, jsonx.Unmarshal(JSON(data), &after))
+			require.NoError(t, exactjson.Unmarshal(data, &before))
+			require.NoError(t, exactjson.Unmarshal(JSON(data), &after))
 			require.Equal(t, before, after)
 			requireHarmless(t, strings.NewReplacer("\n", "", "\t", "").Replace(string(JSON(data))), 0)
 		}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
 )
 
 // Keywords that the generator leaves for the compiler. They are never published.
@@ -18,10 +18,10 @@ const (
 )
 
 // eachSubschema visits the schemas directly inside n.
-func eachSubschema(n *jsonx.Node, visit func(keyword string, sub *jsonx.Node)) {
+func eachSubschema(n *exactjson.Node, visit func(keyword string, sub *exactjson.Node)) {
 	for i := range n.Kids {
 		kid := &n.Kids[i]
-		many := kid.Kind == jsonx.Array
+		many := kid.Kind == exactjson.Array
 		switch kid.Key {
 		case "properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies":
 			many = true
@@ -43,17 +43,17 @@ func eachSubschema(n *jsonx.Node, visit func(keyword string, sub *jsonx.Node)) {
 
 // spellOutBooleans rewrites true as {} and false as {"not":{}}, except under
 // the keywords where every client expects a boolean.
-func spellOutBooleans(n *jsonx.Node) {
-	if n.Kind == jsonx.Bool {
+func spellOutBooleans(n *exactjson.Node) {
+	if n.Kind == exactjson.Bool {
 		never := n.Text == "false"
-		*n = jsonx.Node{Kind: jsonx.Object, Key: n.Key}
+		*n = exactjson.Node{Kind: exactjson.Object, Key: n.Key}
 		if never {
-			n.Kids = []jsonx.Node{{Kind: jsonx.Object, Key: "not"}}
+			n.Kids = []exactjson.Node{{Kind: exactjson.Object, Key: "not"}}
 		}
 		return
 	}
-	eachSubschema(n, func(keyword string, sub *jsonx.Node) {
-		if sub.Kind != jsonx.Bool || !strings.HasPrefix(keyword, "additional") && !strings.HasPrefix(keyword, "unevaluated") {
+	eachSubschema(n, func(keyword string, sub *exactjson.Node) {
+		if sub.Kind != exactjson.Bool || !strings.HasPrefix(keyword, "additional") && !strings.HasPrefix(keyword, "unevaluated") {
 			spellOutBooleans(sub)
 		}
 	})
@@ -61,9 +61,9 @@ func spellOutBooleans(n *jsonx.Node) {
 
 // makePortable removes from a generated schema what some clients reject. A
 // format moves to the description, where the model still learns of it.
-func makePortable(n *jsonx.Node) {
+func makePortable(n *exactjson.Node) {
 	var format string
-	n.Kids = slices.DeleteFunc(n.Kids, func(kid jsonx.Node) bool {
+	n.Kids = slices.DeleteFunc(n.Kids, func(kid exactjson.Node) bool {
 		if kid.Key == "format" && kid.Text != "date-time" {
 			format = kid.Text
 			return true
@@ -74,8 +74,8 @@ func makePortable(n *jsonx.Node) {
 		if d := n.Get("description"); d != nil {
 			d.Text += " (format: " + format + ")"
 		} else {
-			n.Kids = append(n.Kids, jsonx.Node{Kind: jsonx.String, Key: "description", Text: "Format: " + format})
+			n.Kids = append(n.Kids, exactjson.Node{Kind: exactjson.String, Key: "description", Text: "Format: " + format})
 		}
 	}
-	eachSubschema(n, func(_ string, sub *jsonx.Node) { makePortable(sub) })
+	eachSubschema(n, func(_ string, sub *exactjson.Node) { makePortable(sub) })
 }

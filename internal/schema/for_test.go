@@ -13,7 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
+	"github.com/planapply/planapply/internal/jsontype"
 )
 
 type (
@@ -24,18 +25,18 @@ type (
 	}
 	awkward struct {
 		*Extra
-		Any   any             `json:"any"`
-		Bytes []byte          `json:"bytes"`
-		Raw   json.RawMessage `json:"raw,omitempty"`
-		Tree  jsonx.Raw[tree] `json:"tree,omitzero"`
-		At    *time.Time      `json:"at"`
-		ID    *int64          `json:"id,string"`
-		Big   *big.Int        `json:"big"`
-		Addr  netip.Addr      `json:"addr"`
-		Map   map[int]any     `json:"map"`
-		List  []*uint8        `json:"list"`
-		Mail  string          `json:"mail" jsonschema:"format=email,description=To\\, only"`
-		Hue   colour          `json:"hue"`
+		Any   any                `json:"any"`
+		Bytes []byte             `json:"bytes"`
+		Raw   json.RawMessage    `json:"raw,omitempty"`
+		Tree  jsontype.Raw[tree] `json:"tree,omitzero"`
+		At    *time.Time         `json:"at"`
+		ID    *int64             `json:"id,string"`
+		Big   *big.Int           `json:"big"`
+		Addr  netip.Addr         `json:"addr"`
+		Map   map[int]any        `json:"map"`
+		List  []*uint8           `json:"list"`
+		Mail  string             `json:"mail" jsonschema:"format=email,description=To\\, only"`
+		Hue   colour             `json:"hue"`
 	}
 )
 
@@ -80,7 +81,7 @@ func TestOutputFitsEveryValue(t *testing.T) {
 		Extra: &Extra{}, Any: 1, Bytes: []byte{1}, Raw: []byte(`[]`), At: &time.Time{}, ID: new(int64(1)),
 		Big: big.NewInt(1), Map: map[int]any{1: nil}, List: []*uint8{nil, new(uint8(1))},
 	}} {
-		data, err := jsonx.Marshal(v)
+		data, err := exactjson.Marshal(v)
 		require.NoError(t, err)
 		var instance any
 		require.NoError(t, json.Unmarshal(data, &instance))

@@ -9,14 +9,14 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
 	"github.com/planapply/planapply/internal/safetext"
 )
 
 // general validates with google/jsonschema-go, which knows every keyword.
 type general struct{ resolved *jsonschema.Resolved }
 
-func newGeneral(doc *jsonx.Node) (*general, error) {
+func newGeneral(doc *exactjson.Node) (*general, error) {
 	var s jsonschema.Schema
 	if err := json.Unmarshal(doc.Append(nil), &s); err != nil {
 		return nil, err
@@ -37,7 +37,7 @@ func newGeneral(doc *jsonx.Node) (*general, error) {
 	return &general{resolved}, nil
 }
 
-func checkTypes(n *jsonx.Node) (err error) {
+func checkTypes(n *exactjson.Node) (err error) {
 	if types := n.Get("type"); types != nil {
 		for _, name := range texts(types) {
 			if typeNames[name] == "" {
@@ -45,15 +45,15 @@ func checkTypes(n *jsonx.Node) (err error) {
 			}
 		}
 	}
-	eachSubschema(n, func(_ string, sub *jsonx.Node) { err = errors.Join(err, checkTypes(sub)) })
+	eachSubschema(n, func(_ string, sub *exactjson.Node) { err = errors.Join(err, checkTypes(sub)) })
 	return err
 }
 
-func refersOutsideDefs(n *jsonx.Node) (found bool) {
+func refersOutsideDefs(n *exactjson.Node) (found bool) {
 	if ref := n.Get("$ref"); ref != nil && !strings.HasPrefix(ref.Text, "#/$defs/") && !strings.HasPrefix(ref.Text, "#/definitions/") {
 		return true
 	}
-	eachSubschema(n, func(_ string, sub *jsonx.Node) { found = found || refersOutsideDefs(sub) })
+	eachSubschema(n, func(_ string, sub *exactjson.Node) { found = found || refersOutsideDefs(sub) })
 	return found || n.Get("$dynamicRef") != nil
 }
 
@@ -76,12 +76,12 @@ var (
 	failedKeyword = regexp.MustCompile(`^(\w+(\["[^"]*"\])?): `)
 )
 
-func (g *general) validate(n *jsonx.Node) error {
+func (g *general) validate(n *exactjson.Node) error {
 	if hasHugeNumber(n) {
 		return fmt.Errorf("a number has more than %d digits", maxDigits)
 	}
 	var instance any
-	if err := jsonx.Unmarshal(n.Append(nil), &instance); err != nil {
+	if err := exactjson.Unmarshal(n.Append(nil), &instance); err != nil {
 		return err
 	}
 	err := g.resolved.Validate(instance)
@@ -89,7 +89,7 @@ func (g *general) validate(n *jsonx.Node) error {
 		return nil
 	}
 	// The message quotes values. Keep its start, which comes from the schema.
-	text, field := err.Error(), jsonx.Path{}
+	text, field := err.Error(), exactjson.Path{}
 	for m := failedPlace.FindStringSubmatch(text); m != nil; m = failedPlace.FindStringSubmatch(text) {
 		if steps := strings.Split(m[1], "/"); len(steps) > 2 && steps[len(steps)-2] == "properties" {
 			field = field.Key(steps[len(steps)-1])
@@ -106,13 +106,13 @@ func (g *general) validate(n *jsonx.Node) error {
 }
 
 // hasHugeNumber finds literals such as 1e999999, which cost math/big dearly.
-func hasHugeNumber(n *jsonx.Node) bool {
+func hasHugeNumber(n *exactjson.Node) bool {
 	for i := range n.Kids {
 		if hasHugeNumber(&n.Kids[i]) {
 			return true
 		}
 	}
-	return n.Kind == jsonx.Number && (len(n.Text) > maxDigits || jsonx.ParseDecimal(n.Text).Size() > maxDigits)
+	return n.Kind == exactjson.Number && (len(n.Text) > maxDigits || exactjson.ParseDecimal(n.Text).Size() > maxDigits)
 }
 
 // The most pairs of subschema and value that one validation may have to try.
@@ -121,7 +121,7 @@ const baseSteps, stepsPerByte = 1 << 18, 8
 // affordable spends steps as the general validator would at worst, and reports
 // whether they last. It tries each alternative afresh, so under a recursive
 // oneOf its time is exponential in the depth of a value.
-func (r *rule) affordable(n *jsonx.Node, steps *int) bool {
+func (r *rule) affordable(n *exactjson.Node, steps *int) bool {
 	if *steps -= 1 + len(n.Kids); *steps < 0 {
 		return false
 	}

@@ -13,7 +13,8 @@ import (
 
 	"github.com/invopop/jsonschema"
 
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
+	"github.com/planapply/planapply/internal/jsontype"
 )
 
 var (
@@ -32,7 +33,7 @@ type generator struct {
 
 func (g *generator) schema(t reflect.Type, path string) (*jsonschema.Schema, error) {
 	if g.open[t] {
-		return nil, fmt.Errorf("%s is of the recursive type %s, which has no portable schema", path, jsonx.TypeName(t))
+		return nil, fmt.Errorf("%s is of the recursive type %s, which has no portable schema", path, jsontype.TypeName(t))
 	}
 	g.open[t] = true
 	defer delete(g.open, t)
@@ -63,7 +64,7 @@ func (g *generator) schema(t reflect.Type, path string) (*jsonschema.Schema, err
 }
 
 func (g *generator) byKind(t reflect.Type, path string) (*jsonschema.Schema, error) {
-	_, unmarshal := jsonx.Codecs(t)
+	_, unmarshal := jsontype.Codecs(t)
 	switch k := t.Kind(); {
 	case t == timeType:
 		return &jsonschema.Schema{Type: "string", Format: "date-time"}, nil
@@ -71,13 +72,13 @@ func (g *generator) byKind(t reflect.Type, path string) (*jsonschema.Schema, err
 		return &jsonschema.Schema{Type: "integer"}, nil
 	case t == numberType:
 		return &jsonschema.Schema{Type: "number"}, nil
-	case unmarshal == jsonx.ByJSON:
+	case unmarshal == jsontype.ByJSON:
 		return &jsonschema.Schema{Type: marshalledType(t)}, nil
-	case unmarshal == jsonx.ByText:
+	case unmarshal == jsontype.ByText:
 		return &jsonschema.Schema{Type: "string"}, nil
 	case k == reflect.Interface:
 		return &jsonschema.Schema{}, nil
-	case jsonx.IsBytes(t):
+	case jsontype.IsBytes(t):
 		return &jsonschema.Schema{Type: "string", Format: "base64"}, nil
 	case scalarType(k) != "":
 		return scalar(t), nil
@@ -94,10 +95,10 @@ func (g *generator) byKind(t reflect.Type, path string) (*jsonschema.Schema, err
 			s.MinItems, s.MaxItems = new(uint64(t.Len())), new(uint64(t.Len()))
 		}
 		return s, err
-	case k == reflect.Map && jsonx.ValidKey(t.Key()):
+	case k == reflect.Map && jsontype.ValidKey(t.Key()):
 		values, err := g.schema(t.Elem(), path)
 		s := &jsonschema.Schema{Type: "object", AdditionalProperties: values}
-		if _, byKey := jsonx.Codecs(t.Key()); byKey == jsonx.ByKind && t.Key().Kind() != reflect.String {
+		if _, byKey := jsontype.Codecs(t.Key()); byKey == jsontype.ByKind && t.Key().Kind() != reflect.String {
 			setPrivate(s, keyNames, quoted(scalar(t.Key())))
 		}
 		return s, err
@@ -157,7 +158,7 @@ func scalar(t reflect.Type) *jsonschema.Schema {
 
 func (g *generator) object(t reflect.Type, path string) (*jsonschema.Schema, error) {
 	s := &jsonschema.Schema{Type: "object", Properties: jsonschema.NewProperties(), AdditionalProperties: jsonschema.FalseSchema}
-	for _, f := range jsonx.Fields(t) {
+	for _, f := range jsontype.Fields(t) {
 		at := path + "." + f.Name
 		property, err := g.schema(f.Type, at)
 		if err != nil {
@@ -182,7 +183,7 @@ func (g *generator) object(t reflect.Type, path string) (*jsonschema.Schema, err
 // quoted returns the schema of a string that holds JSON, as the string option writes.
 func quoted(inner *jsonschema.Schema) *jsonschema.Schema {
 	text := func(v any) any {
-		data, _ := jsonx.Marshal(v) // a scalar from a tag
+		data, _ := exactjson.Marshal(v) // a scalar from a tag
 		return string(data)
 	}
 	s := &jsonschema.Schema{Type: "string", Title: inner.Title, Description: inner.Description}

@@ -4,7 +4,7 @@ import (
 	"encoding"
 	"reflect"
 
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/jsontype"
 )
 
 // An outline is an output schema. It promises only what marshalling guarantees,
@@ -31,17 +31,17 @@ func outputOf(t reflect.Type, open map[reflect.Type]bool) *outline {
 	}
 	open[t] = true
 	defer delete(open, t)
-	marshal, _ := jsonx.Codecs(t)
+	marshal, _ := jsontype.Codecs(t)
 	switch k := t.Kind(); {
 	case t == timeType:
 		return &outline{Type: "string"}
 	case t == numberType:
 		return &outline{Type: "number"}
-	case marshal == jsonx.ByText && t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
+	case marshal == jsontype.ByText && t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
 		return &outline{Type: "string"}
-	case marshal != jsonx.ByKind: // anything, or dependent on being addressable
+	case marshal != jsontype.ByKind: // anything, or dependent on being addressable
 		return &outline{}
-	case jsonx.IsBytes(t):
+	case jsontype.IsBytes(t):
 		return (&outline{Type: "string"}).orNull()
 	case scalarType(k) != "":
 		return &outline{Type: scalarType(k)}
@@ -55,7 +55,7 @@ func outputOf(t reflect.Type, open map[reflect.Type]bool) *outline {
 		return (&outline{Type: "object", AdditionalProperties: outputOf(t.Elem(), open)}).orNull()
 	case k == reflect.Struct:
 		o := &outline{Type: "object", Properties: map[string]*outline{}}
-		for _, f := range jsonx.Fields(t) {
+		for _, f := range jsontype.Fields(t) {
 			property := outputOf(f.Type, open)
 			if f.Quoted {
 				if property.Type = "string"; f.Type.Kind() == reflect.Pointer {

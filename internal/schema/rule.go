@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
 )
 
 // A rule is the compiled form of one schema's common keywords.
@@ -18,7 +18,7 @@ type rule struct {
 	never    bool
 	types    []string
 	choices  []choices // enum and const
-	fallback *jsonx.Node
+	fallback *exactjson.Node
 	also     []*rule // $ref and allOf
 	maybe    []*rule // anyOf and the like: the general validator's, but their names count
 
@@ -56,7 +56,7 @@ type choices struct {
 
 // A bound is broken by a number that lies on its side, or on it if it is exclusive.
 type bound struct {
-	limit     jsonx.Decimal
+	limit     exactjson.Decimal
 	side      int
 	exclusive bool
 	text      string
@@ -80,14 +80,14 @@ func (r *rule) impossible() bool {
 
 // A compiler turns a schema that the general validator has vetted into rules.
 type compiler struct {
-	doc       *jsonx.Node
+	doc       *exactjson.Node
 	generated bool
-	rules     map[*jsonx.Node]*rule
+	rules     map[*exactjson.Node]*rule
 	partial   bool // some keyword is left to the general validator
 	err       error
 }
 
-func (c *compiler) compile(n *jsonx.Node) *rule {
+func (c *compiler) compile(n *exactjson.Node) *rule {
 	if r, ok := c.rules[n]; ok {
 		return r
 	}
@@ -95,23 +95,23 @@ func (c *compiler) compile(n *jsonx.Node) *rule {
 	r := &rule{never: n.Text == "false", length: anySize, count: anySize, size: anySize}
 	c.rules[n] = r
 	for i := range n.Kids {
-		if k := &n.Kids[i]; k.Kind != jsonx.Null || k.Key == "const" || k.Key == "default" {
+		if k := &n.Kids[i]; k.Kind != exactjson.Null || k.Key == "const" || k.Key == "default" {
 			c.keyword(r, n, k)
 		}
 	}
 	return r
 }
 
-func (c *compiler) each(list *jsonx.Node) (rules []*rule) {
+func (c *compiler) each(list *exactjson.Node) (rules []*rule) {
 	for i := range list.Kids {
 		rules = append(rules, c.compile(&list.Kids[i]))
 	}
 	return rules
 }
 
-func (c *compiler) keyword(r *rule, parent, k *jsonx.Node) {
+func (c *compiler) keyword(r *rule, parent, k *exactjson.Node) {
 	addBound := func(side int, exclusive bool, words string) {
-		r.bounds = append(r.bounds, bound{jsonx.ParseDecimal(k.Text), side, exclusive, words + " " + k.Text})
+		r.bounds = append(r.bounds, bound{exactjson.ParseDecimal(k.Text), side, exclusive, words + " " + k.Text})
 	}
 	switch k.Key {
 	case "type":
@@ -119,7 +119,7 @@ func (c *compiler) keyword(r *rule, parent, k *jsonx.Node) {
 	case "enum":
 		r.choices = append(r.choices, newChoices(k.Kids))
 	case "const":
-		r.choices = append(r.choices, newChoices([]jsonx.Node{*k}))
+		r.choices = append(r.choices, newChoices([]exactjson.Node{*k}))
 	case "default":
 		r.fallback = new(k.Clone())
 		normalize(r.fallback, false)
@@ -158,7 +158,7 @@ func (c *compiler) keyword(r *rule, parent, k *jsonx.Node) {
 	case "prefixItems":
 		r.prefix = c.each(k)
 	case "items":
-		if k.Kind == jsonx.Array { // draft-07
+		if k.Kind == exactjson.Array { // draft-07
 			r.prefix = c.each(k)
 		} else {
 			r.items = c.compile(k)
@@ -199,7 +199,7 @@ func (c *compiler) keyword(r *rule, parent, k *jsonx.Node) {
 		c.partial = c.partial || parent != c.doc
 	case "not", "contains", "propertyNames", "dependentRequired", "dependencies", "additionalItems",
 		"unevaluatedItems", "unevaluatedProperties", "$dynamicRef":
-		r.never = r.never || k.Key == "not" && k.Kind == jsonx.Object && len(k.Kids) == 0
+		r.never = r.never || k.Key == "not" && k.Kind == exactjson.Object && len(k.Kids) == 0
 		c.partial = true
 	}
 }
@@ -211,7 +211,7 @@ func (c *compiler) regexp(pattern string) *regexp.Regexp {
 }
 
 // resolve follows a JSON Pointer through objects, or returns nil.
-func (c *compiler) resolve(ref string) *jsonx.Node {
+func (c *compiler) resolve(ref string) *exactjson.Node {
 	ref, err := url.PathUnescape(ref)
 	steps := strings.Split(ref, "/")
 	if err != nil || steps[0] != "#" || hasInnerID(c.doc) {
@@ -225,8 +225,8 @@ func (c *compiler) resolve(ref string) *jsonx.Node {
 }
 
 // hasInnerID reports whether a subschema changes the base of references.
-func hasInnerID(n *jsonx.Node) (found bool) {
-	eachSubschema(n, func(_ string, sub *jsonx.Node) { found = found || sub.Get("$id") != nil || hasInnerID(sub) })
+func hasInnerID(n *exactjson.Node) (found bool) {
+	eachSubschema(n, func(_ string, sub *exactjson.Node) { found = found || sub.Get("$id") != nil || hasInnerID(sub) })
 	return found
 }
 
@@ -240,7 +240,7 @@ func (c *compiler) finish() error {
 	for _, r := range c.rules {
 		r.folded = map[string]string{}
 		for _, name := range slices.Concat(r.required, r.names) {
-			r.folded[jsonx.Fold(name)] = name
+			r.folded[exactjson.Fold(name)] = name
 		}
 		for _, name := range r.names {
 			if !slices.Contains(r.required, name) && r.properties[name].whenAbsent() != nil {
@@ -263,7 +263,7 @@ func (r *rule) leadsTo(target *rule, seen map[*rule]bool) bool {
 
 // whenAbsent returns the value of a property that was left out, or nil. As in
 // go-sdk, an object comes into being to hold its own properties' defaults.
-func (r *rule) whenAbsent() *jsonx.Node {
+func (r *rule) whenAbsent() *exactjson.Node {
 	if r.fallback != nil {
 		return r.fallback
 	}
@@ -275,15 +275,15 @@ func (r *rule) whenAbsent() *jsonx.Node {
 	if !r.pointer && len(r.required) == 0 {
 		for _, sub := range r.properties {
 			if sub.whenAbsent() != nil {
-				return &jsonx.Node{Kind: jsonx.Object}
+				return &exactjson.Node{Kind: exactjson.Object}
 			}
 		}
 	}
 	return nil
 }
 
-func texts(n *jsonx.Node) (list []string) {
-	if n.Kind == jsonx.String {
+func texts(n *exactjson.Node) (list []string) {
+	if n.Kind == exactjson.String {
 		return []string{n.Text}
 	}
 	for i := range n.Kids {
@@ -292,12 +292,12 @@ func texts(n *jsonx.Node) (list []string) {
 	return list
 }
 
-func whole(n *jsonx.Node) int {
-	i, _ := strconv.Atoi(jsonx.ParseDecimal(n.Text).String()) // vetted as a small integer
+func whole(n *exactjson.Node) int {
+	i, _ := strconv.Atoi(exactjson.ParseDecimal(n.Text).String()) // vetted as a small integer
 	return i
 }
 
-func newChoices(values []jsonx.Node) choices {
+func newChoices(values []exactjson.Node) choices {
 	c := choices{keys: map[string]bool{}}
 	var list []string
 	for i := range values {
@@ -309,8 +309,8 @@ func newChoices(values []jsonx.Node) choices {
 }
 
 // identity returns a string that equal values share.
-func identity(n *jsonx.Node) string {
-	if n.Kind == jsonx.String {
+func identity(n *exactjson.Node) string {
+	if n.Kind == exactjson.String {
 		return `"` + n.Text
 	}
 	c := n.Clone()
@@ -319,11 +319,11 @@ func identity(n *jsonx.Node) string {
 }
 
 // normalize sorts n's keys and, if asked, gives its numbers one spelling.
-func normalize(n *jsonx.Node, numbers bool) {
-	if n.Kind == jsonx.Number && numbers {
-		n.Text = jsonx.ParseDecimal(n.Text).String()
+func normalize(n *exactjson.Node, numbers bool) {
+	if n.Kind == exactjson.Number && numbers {
+		n.Text = exactjson.ParseDecimal(n.Text).String()
 	}
-	if n.Kind == jsonx.Object {
+	if n.Kind == exactjson.Object {
 		n.Sort()
 	}
 	for i := range n.Kids {

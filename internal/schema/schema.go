@@ -13,7 +13,8 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
+	"github.com/planapply/planapply/internal/jsontype"
 )
 
 // Schema is a compiled schema. It is safe for concurrent use.
@@ -41,25 +42,25 @@ func For(t reflect.Type) (*Schema, error) {
 	return o.schema, o.err
 }
 
-var schemaOf = jsonx.PerType(func(t reflect.Type) outcome {
+var schemaOf = jsontype.PerType(func(t reflect.Type) outcome {
 	s, err := derive(t)
 	return outcome{s, err}
 })
 
 func derive(t reflect.Type) (*Schema, error) {
 	g := generator{open: map[reflect.Type]bool{}}
-	full, err := g.schema(t, jsonx.TypeName(t))
+	full, err := g.schema(t, jsontype.TypeName(t))
 	if err != nil {
 		return nil, err
 	}
 	s, doc, err := build(full, true)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", jsonx.TypeName(t), err)
+		return nil, fmt.Errorf("%s: %w", jsontype.TypeName(t), err)
 	}
 	s.constrained = g.constrained
 	makePortable(doc)
 	s.input = doc.Append(nil)
-	s.output, err = jsonx.Marshal(outputOf(t, map[reflect.Type]bool{}))
+	s.output, err = exactjson.Marshal(outputOf(t, map[reflect.Type]bool{}))
 	return s, err
 }
 
@@ -75,7 +76,7 @@ func From(v any) (*Schema, error) {
 	return s, nil
 }
 
-func build(v any, generated bool) (*Schema, *jsonx.Node, error) {
+func build(v any, generated bool) (*Schema, *exactjson.Node, error) {
 	doc, err := document(v)
 	if err != nil {
 		return nil, nil, err
@@ -84,7 +85,7 @@ func build(v any, generated bool) (*Schema, *jsonx.Node, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("invalid schema: %w", err)
 	}
-	c := compiler{doc: doc, generated: generated, rules: map[*jsonx.Node]*rule{}}
+	c := compiler{doc: doc, generated: generated, rules: map[*exactjson.Node]*rule{}}
 	s := &Schema{root: c.compile(doc), generated: generated}
 	if err := c.finish(); err != nil {
 		return nil, nil, fmt.Errorf("invalid schema: %w", err)
@@ -106,19 +107,19 @@ func Normalize(v any) (json.RawMessage, error) {
 }
 
 // document parses and normalises a schema.
-func document(v any) (*jsonx.Node, error) {
+func document(v any) (*exactjson.Node, error) {
 	data, ok := v.([]byte)
 	if !ok {
 		var err error
-		if data, err = jsonx.Marshal(v); err != nil {
+		if data, err = exactjson.Marshal(v); err != nil {
 			return nil, fmt.Errorf("invalid schema: %w", err)
 		}
 	}
-	doc, err := jsonx.Parse(data)
+	doc, err := exactjson.Parse(data)
 	if err != nil {
 		return nil, fmt.Errorf("invalid schema: %w", err)
 	}
-	if doc.Kind != jsonx.Object && doc.Kind != jsonx.Bool {
+	if doc.Kind != exactjson.Object && doc.Kind != exactjson.Bool {
 		return nil, errors.New("invalid schema: want a JSON object, got " + doc.Kind.String())
 	}
 	spellOutBooleans(&doc)
@@ -143,7 +144,7 @@ func (s *Schema) Accept(args []byte) ([]byte, error) {
 	if s.IsObject() && (len(args) == 0 || string(args) == "null") {
 		args = []byte("{}")
 	}
-	n, err := jsonx.Parse(args)
+	n, err := exactjson.Parse(args)
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +152,7 @@ func (s *Schema) Accept(args []byte) ([]byte, error) {
 		return nil, errors.New("the value nests too many of the schema's alternatives to be checked; make it flatter")
 	}
 	v := validator{generated: s.generated}
-	v.value(s.root, &n, make(jsonx.Path, 0, 8))
+	v.value(s.root, &n, make(exactjson.Path, 0, 8))
 	if err := v.err(); err != nil {
 		return nil, err
 	}
@@ -172,11 +173,11 @@ func (s *Schema) Check(data []byte) error {
 	if !s.constrained {
 		return nil
 	}
-	n, err := jsonx.Parse(data)
+	n, err := exactjson.Parse(data)
 	if err != nil {
 		return err
 	}
 	v := validator{generated: s.generated, fromGo: true}
-	v.value(s.root, &n, make(jsonx.Path, 0, 8))
+	v.value(s.root, &n, make(exactjson.Path, 0, 8))
 	return v.err()
 }

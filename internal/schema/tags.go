@@ -14,7 +14,7 @@ import (
 
 	"github.com/invopop/jsonschema"
 
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
 )
 
 var (
@@ -133,8 +133,8 @@ func setKeyword(s *jsonschema.Schema, key, value string, first bool) error {
 		"minimum": &s.Minimum, "maximum": &s.Maximum, "multipleOf": &s.MultipleOf,
 		"exclusiveMinimum": &s.ExclusiveMinimum, "exclusiveMaximum": &s.ExclusiveMaximum,
 	}[key]; ok {
-		n, err := jsonx.Parse([]byte(value))
-		if err != nil || n.Kind != jsonx.Number {
+		n, err := exactjson.Parse([]byte(value))
+		if err != nil || n.Kind != exactjson.Number {
 			return errors.New("want a number")
 		}
 		*bound = json.Number(n.Text)
@@ -221,7 +221,7 @@ func checkSense(s *jsonschema.Schema) error {
 		values = append(values, s.Default)
 	}
 	for _, value := range values {
-		data, err := jsonx.Marshal(value)
+		data, err := exactjson.Marshal(value)
 		if err == nil {
 			_, err = compiled.Accept(data)
 		}

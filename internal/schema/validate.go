@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/planapply/planapply/internal/jsonx"
+	"github.com/planapply/planapply/internal/exactjson"
 	"github.com/planapply/planapply/internal/safetext"
 )
 
@@ -34,7 +34,7 @@ type validator struct {
 	problems  []string
 }
 
-func (v *validator) fail(path jsonx.Path, format string, args ...any) {
+func (v *validator) fail(path exactjson.Path, format string, args ...any) {
 	if !v.done() {
 		v.problems = append(v.problems, safetext.Line(path.String()+" "+fmt.Sprintf(format, args...), maxProblem))
 	}
@@ -52,11 +52,11 @@ func (v *validator) err() error {
 	return errors.New(strings.Join(v.problems, "; "))
 }
 
-func (v *validator) value(r *rule, n *jsonx.Node, path jsonx.Path) {
+func (v *validator) value(r *rule, n *exactjson.Node, path exactjson.Path) {
 	switch {
 	case r == nil || v.done():
 		return
-	case v.fromGo && n.Kind == jsonx.Null:
+	case v.fromGo && n.Kind == exactjson.Null:
 		v.within(r.count, 0, "item", path)
 		v.within(r.size, 0, "key", path)
 		return
@@ -78,13 +78,13 @@ func (v *validator) value(r *rule, n *jsonx.Node, path jsonx.Path) {
 		}
 	}
 	switch n.Kind {
-	case jsonx.Number:
+	case exactjson.Number:
 		v.number(r, n, path)
-	case jsonx.String:
+	case exactjson.String:
 		v.text(r, n, path)
-	case jsonx.Array:
+	case exactjson.Array:
 		v.array(r, n, path)
-	case jsonx.Object:
+	case exactjson.Object:
 		v.object(r, n, path)
 	}
 	for _, other := range r.also {
@@ -95,19 +95,19 @@ func (v *validator) value(r *rule, n *jsonx.Node, path jsonx.Path) {
 	}
 }
 
-func (r *rule) admits(n *jsonx.Node) bool {
+func (r *rule) admits(n *exactjson.Node) bool {
 	return r.types == nil || slices.Contains(r.types, n.Kind.String()) ||
-		n.Kind == jsonx.Number && slices.Contains(r.types, "integer") && jsonx.ParseDecimal(n.Text).IsInt()
+		n.Kind == exactjson.Number && slices.Contains(r.types, "integer") && exactjson.ParseDecimal(n.Text).IsInt()
 }
 
-func describe(n *jsonx.Node, r *rule) string {
-	if n.Kind == jsonx.Number && slices.Contains(r.types, "integer") {
+func describe(n *exactjson.Node, r *rule) string {
+	if n.Kind == exactjson.Number && slices.Contains(r.types, "integer") {
 		return "a fraction"
 	}
 	return typeNames[n.Kind.String()]
 }
 
-func (v *validator) within(s span, n int, unit string, path jsonx.Path) bool {
+func (v *validator) within(s span, n int, unit string, path exactjson.Path) bool {
 	limit, words := s.min, "at least"
 	if n > s.max {
 		limit, words = s.max, "at most"
@@ -121,8 +121,8 @@ func (v *validator) within(s span, n int, unit string, path jsonx.Path) bool {
 	return false
 }
 
-func (v *validator) number(r *rule, n *jsonx.Node, path jsonx.Path) {
-	d := jsonx.ParseDecimal(n.Text)
+func (v *validator) number(r *rule, n *exactjson.Node, path exactjson.Path) {
+	d := exactjson.ParseDecimal(n.Text)
 	for _, b := range r.bounds {
 		if c := d.Cmp(b.limit); c == b.side || c == 0 && b.exclusive {
 			v.fail(path, "must be %s", b.text)
@@ -143,7 +143,7 @@ func (v *validator) number(r *rule, n *jsonx.Node, path jsonx.Path) {
 	}
 }
 
-func (v *validator) text(r *rule, n *jsonx.Node, path jsonx.Path) {
+func (v *validator) text(r *rule, n *exactjson.Node, path exactjson.Path) {
 	switch {
 	case !v.within(r.length, utf8.RuneCountInString(n.Text), "character", path):
 	case r.pattern != nil && !r.pattern.MatchString(n.Text):
@@ -151,7 +151,7 @@ func (v *validator) text(r *rule, n *jsonx.Node, path jsonx.Path) {
 	case r.format != "" && !formats[r.format](n.Text):
 		v.fail(path, "must be in the format %s", r.format)
 	case r.quoted != nil:
-		if inner, err := jsonx.Parse([]byte(n.Text)); err != nil {
+		if inner, err := exactjson.Parse([]byte(n.Text)); err != nil {
 			v.fail(path, "must be a string that holds a JSON value")
 		} else {
 			v.value(r.quoted, &inner, path)
@@ -166,7 +166,7 @@ func (r *rule) item(i int) *rule {
 	return r.items
 }
 
-func (v *validator) array(r *rule, n *jsonx.Node, path jsonx.Path) {
+func (v *validator) array(r *rule, n *exactjson.Node, path exactjson.Path) {
 	if !v.within(r.count, len(n.Kids), "item", path) {
 		return
 	}
@@ -186,7 +186,7 @@ func (v *validator) array(r *rule, n *jsonx.Node, path jsonx.Path) {
 	}
 }
 
-func (v *validator) object(r *rule, n *jsonx.Node, path jsonx.Path) {
+func (v *validator) object(r *rule, n *exactjson.Node, path exactjson.Path) {
 	if v.generated && !v.fromGo {
 		v.dropNulls(r, n)
 	}
@@ -206,10 +206,10 @@ func (v *validator) object(r *rule, n *jsonx.Node, path jsonx.Path) {
 
 // dropNulls removes optional fields that are null: models write that for "none",
 // and a portable schema has no way to allow it.
-func (v *validator) dropNulls(r *rule, n *jsonx.Node) {
+func (v *validator) dropNulls(r *rule, n *exactjson.Node) {
 	before := len(n.Kids)
-	n.Kids = slices.DeleteFunc(n.Kids, func(kid jsonx.Node) bool {
-		if kid.Kind != jsonx.Null {
+	n.Kids = slices.DeleteFunc(n.Kids, func(kid exactjson.Node) bool {
+		if kid.Kind != exactjson.Null {
 			return false
 		}
 		sub := r.properties[kid.Key]
@@ -218,7 +218,7 @@ func (v *validator) dropNulls(r *rule, n *jsonx.Node) {
 	v.changed = v.changed || len(n.Kids) < before
 }
 
-func (v *validator) fill(r *rule, n *jsonx.Node, path jsonx.Path) {
+func (v *validator) fill(r *rule, n *exactjson.Node, path exactjson.Path) {
 	before := len(n.Kids)
 	for _, name := range r.defaulted {
 		if n.Get(name) != nil || v.done() {
@@ -242,7 +242,7 @@ func (v *validator) fill(r *rule, n *jsonx.Node, path jsonx.Path) {
 	}
 }
 
-func (v *validator) member(r *rule, kid *jsonx.Node, path jsonx.Path) {
+func (v *validator) member(r *rule, kid *exactjson.Node, path exactjson.Path) {
 	sub, declared := r.properties[kid.Key]
 	if !declared && v.miscased(r, kid.Key, path) {
 		return
@@ -256,7 +256,7 @@ func (v *validator) member(r *rule, kid *jsonx.Node, path jsonx.Path) {
 	}
 	if r.keys != nil {
 		key := validator{}
-		if key.value(r.keys, &jsonx.Node{Kind: jsonx.String, Text: kid.Key}, nil); key.err() != nil {
+		if key.value(r.keys, &exactjson.Node{Kind: exactjson.String, Text: kid.Key}, nil); key.err() != nil {
 			v.fail(path, "is not a valid key: want an integer within range")
 		}
 	}
@@ -274,11 +274,11 @@ func (v *validator) member(r *rule, kid *jsonx.Node, path jsonx.Path) {
 
 // miscased refuses a key that would escape a property's schema and still reach
 // its Go field, since encoding/json ignores case.
-func (v *validator) miscased(r *rule, key string, path jsonx.Path) bool {
+func (v *validator) miscased(r *rule, key string, path exactjson.Path) bool {
 	if len(r.folded) == 0 || v.fromGo {
 		return false
 	}
-	name, ok := r.folded[jsonx.Fold(key)]
+	name, ok := r.folded[exactjson.Fold(key)]
 	if ok = ok && name != key; ok {
 		v.fail(path, "differs only by case from the field %s", name)
 	}
@@ -287,11 +287,11 @@ func (v *validator) miscased(r *rule, key string, path jsonx.Path) bool {
 
 // spelling looks for miscased keys under every rule that may apply to n,
 // including the alternatives that only the general validator judges.
-func (v *validator) spelling(rules []*rule, n *jsonx.Node, path jsonx.Path) {
+func (v *validator) spelling(rules []*rule, n *exactjson.Node, path exactjson.Path) {
 	rules = related(rules)
 	for i := 0; i < len(n.Kids) && len(v.problems) == 0; i++ {
 		kid, at := &n.Kids[i], path.Child(n, i)
-		if n.Kind == jsonx.Object && !slices.ContainsFunc(rules, func(r *rule) bool { return r.properties[kid.Key] != nil }) &&
+		if n.Kind == exactjson.Object && !slices.ContainsFunc(rules, func(r *rule) bool { return r.properties[kid.Key] != nil }) &&
 			slices.ContainsFunc(rules, func(r *rule) bool { return v.miscased(r, kid.Key, at) }) {
 			return
 		}
@@ -314,7 +314,7 @@ func related(rules []*rule) []*rule {
 }
 
 // inside returns what rules, which apply to n, say of its ith child.
-func inside(rules []*rule, n *jsonx.Node, i int) (inner []*rule) {
+func inside(rules []*rule, n *exactjson.Node, i int) (inner []*rule) {
 	add := func(r *rule) {
 		if r != nil && !slices.Contains(inner, r) {
 			inner = append(inner, r)
@@ -322,7 +322,7 @@ func inside(rules []*rule, n *jsonx.Node, i int) (inner []*rule) {
 	}
 	key := n.Kids[i].Key
 	for _, r := range rules {
-		if n.Kind == jsonx.Array {
+		if n.Kind == exactjson.Array {
 			add(r.item(i))
 			continue
 		}

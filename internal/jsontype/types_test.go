@@ -1,4 +1,4 @@
-package jsonx
+package jsontype
 
 import (
 	"crypto/sha256"

@@ -1,19 +1,20 @@
-package jsonx
+// Package redact finds the secrets in a JSON value and hides them. [Mask] goes
+// by struct tags and by the names of keys; [CheckTags] vets the tags.
+package redact
 
 import (
 	"encoding/json"
-	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/planapply/planapply/internal/exactjson"
+	"github.com/planapply/planapply/internal/jsontype"
 )
 
-const (
-	tagKey  = "planapply"
-	tagShow = "show"
-	masked  = `"[secret]"`
-)
+const masked = `"[secret]"`
+
+type typeSet map[reflect.Type]bool
 
 // Mask replaces with "[secret]" the values of t's fields that are tagged
 // `planapply:"secret"`, and those of keys that plainly name a secret or are
@@ -27,7 +28,7 @@ func Mask(data []byte, t reflect.Type, keys ...string) []byte {
 	if !json.Valid(data) {
 		return []byte(masked)
 	}
-	m := masker{parser: parser{src: string(data)}, keys: keys}
+	m := masker{Scanner: exactjson.NewScanner(data), src: data, keys: keys}
 	m.walk(t, false)
 	if m.out == nil {
 		return data
@@ -37,7 +38,8 @@ func Mask(data []byte, t reflect.Type, keys ...string) []byte {
 
 // A masker scans without building a tree, as it sees every effect, however large.
 type masker struct {
-	parser
+	exactjson.Scanner
+	src    []byte
 	keys   []string
 	out    []byte
 	copied int // how much of src is accounted for in out
@@ -45,45 +47,45 @@ type masker struct {
 
 // walk passes over one value. Inside a secret there is nothing more to mask.
 func (m *masker) walk(t reflect.Type, inSecret bool) {
-	opener := m.next()
+	opener := m.Peek()
 	switch opener {
 	case '{', '[':
 	case '"':
-		m.skipText()
+		m.SkipText()
 		return
 	default:
-		m.literal()
+		m.Literal()
 		return
 	}
 	if t != nil {
 		t = subject(t)
 	}
-	for m.pos++; m.next() != '}' && m.next() != ']'; {
+	for m.SkipBracket(); m.Peek() != '}' && m.Peek() != ']'; {
 		var key string
 		if opener == '{' {
-			key = m.text()
+			key = m.Text()
 		}
-		first := m.next()
-		start := m.pos
+		first := m.Peek()
+		start := m.Offset()
 		child := member(t, key)
 		named := !child.shown && key != "" && first != 't' && first != 'f' && first != 'n' && secretKey(key)
 		secret := !inSecret && (child.secret || named || slices.Contains(m.keys, key))
 		m.walk(child.Type, inSecret || secret)
 		if secret {
 			m.out = append(append(m.out, m.src[m.copied:start]...), masked...)
-			m.copied = m.pos
+			m.copied = m.Offset()
 		}
 	}
-	m.pos++
+	m.SkipBracket()
 }
 
 // subject strips pointers and Raw from t.
-var subject = PerType(func(t reflect.Type) reflect.Type {
+var subject = jsontype.PerType(func(t reflect.Type) reflect.Type {
 	for seen := (typeSet{}); !seen[t]; {
 		seen[t] = true
 		if t.Kind() == reflect.Pointer {
 			t = t.Elem()
-		} else if inner := rawOf(t); inner != nil {
+		} else if inner := jsontype.RawOf(t); inner != nil {
 			t = inner
 		}
 	}
@@ -91,7 +93,7 @@ var subject = PerType(func(t reflect.Type) reflect.Type {
 })
 
 // member returns what t says of its child with the given key.
-func member(t reflect.Type, key string) (child Field) {
+func member(t reflect.Type, key string) (child field) {
 	if t == nil {
 		return child
 	}
@@ -104,7 +106,7 @@ func member(t reflect.Type, key string) (child Field) {
 		kind := subject(t.Elem()).Kind()
 		child.Type, child.shown = t.Elem(), kind == reflect.Struct || kind >= reflect.Int && kind <= reflect.Float64
 	case reflect.Struct:
-		fields := Fields(t)
+		fields := fieldsOf(t)
 		for i := range fields {
 			if f := &fields[i]; f.Key == key {
 				return *f
@@ -115,48 +117,3 @@ func member(t reflect.Type, key string) (child Field) {
 	}
 	return child
 }
-
-// eachField visits every struct field that t leads to, until visit fails.
-func eachField(t reflect.Type, path string, seen typeSet, visit func(string, reflect.StructField) error) error {
-	if t = subject(t); seen[t] {
-		return nil
-	}
-	seen[t] = true
-	switch t.Kind() {
-	case reflect.Slice, reflect.Array, reflect.Map:
-		return eachField(t.Elem(), path, seen, visit)
-	case reflect.Struct:
-		for f := range t.Fields() {
-			err := visit(path+"."+f.Name, f)
-			if err == nil && (f.IsExported() || f.Anonymous) {
-				err = eachField(f.Type, path+"."+f.Name, seen, visit)
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// CheckTags returns an error naming a field of t whose planapply tag is
-// mistyped, and so might leave a secret in view.
-func CheckTags(t reflect.Type) error {
-	if t == nil {
-		return nil
-	}
-	return tagsOf(t)
-}
-
-var tagsOf = PerType(func(t reflect.Type) error {
-	return eachField(t, TypeName(subject(t)), typeSet{}, func(path string, f reflect.StructField) error {
-		value, ok := f.Tag.Lookup(tagKey)
-		if ok && value != "secret" && value != tagShow || !ok && garbledTag.MatchString(string(f.Tag)) {
-			return fmt.Errorf("%s has the tag `%s`; a planapply tag is `planapply:\"secret\"` or `planapply:\"show\"`", path, f.Tag)
-		}
-		return nil
-	})
-})
-
-// garbledTag matches attempts at the tag that reflect would not find.
-var garbledTag = regexp.MustCompile(`(?i)(^|[\s",;])plan[-_]?ap+l+y\s*[:=]`)

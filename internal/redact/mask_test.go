@@ -1,4 +1,4 @@
-package jsonx
+package redact
 
 import (
 	"encoding/json"
@@ -9,6 +9,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/planapply/planapply/internal/exactjson"
+	"github.com/planapply/planapply/internal/jsontype"
+)
+
+type (
+	base       struct{ ID string }
+	box[T any] struct{ V T }
 )
 
 type login struct {
@@ -26,7 +34,7 @@ func TestMaskTags(t *testing.T) {
 	in := `{"CODE": {"password":1}, "id":"i", "user":"u","all":{"code":[{"c\u006fde":true,"next":{"code":3}}]}}`
 	want := `{"CODE": "[secret]", "id":"[secret]", "user":"u","all":{"code":[{"c\u006fde":"[secret]","next":{"code":"[secret]"}}]}}`
 	assert.Equal(t, want, string(Mask([]byte(in), reflect.TypeFor[*args]())))
-	assert.Equal(t, want, string(Mask([]byte(in), reflect.TypeFor[Raw[args]]())))
+	assert.Equal(t, want, string(Mask([]byte(in), reflect.TypeFor[jsontype.Raw[args]]())))
 	assert.Equal(t, `"[secret]"`, string(Mask([]byte(`{"password":"x"`), nil)))
 
 	clean := []byte(`{"password":null,"secret":true,"l":["password"]}`)
@@ -48,26 +56,27 @@ func TestMaskKeys(t *testing.T) {
 }
 
 func TestCheckTags(t *testing.T) {
-	assert.NoError(t, CheckTags(reflect.TypeFor[Raw[login]]()))
+	assert.NoError(t, CheckTags(reflect.TypeFor[jsontype.Raw[login]]()))
 	assert.NoError(t, CheckTags(nil))
 	for _, tag := range []reflect.StructTag{
 		`planapply:"secrte"`, `planapply:""`, `planapply:secret`, `planapply: "secret"`, `PlanApply:"secret"`,
 		`json:"a",planapply:"secret"`, `planaply:"secret"`,
 	} {
-		assert.ErrorContains(t, CheckTags(reflect.SliceOf(tagged("", tag))), ".B has the tag", tag)
+		tagged := reflect.StructOf([]reflect.StructField{{Name: "B", Type: reflect.TypeFor[string](), Tag: tag}})
+		assert.ErrorContains(t, CheckTags(reflect.SliceOf(tagged)), ".B has the tag", tag)
 	}
 	type typo struct {
 		PIN string `planapply:"Secret"`
 	}
-	assert.ErrorContains(t, CheckTags(reflect.TypeFor[Raw[box[typo]]]()), "V.PIN")
+	assert.ErrorContains(t, CheckTags(reflect.TypeFor[jsontype.Raw[box[typo]]]()), "V.PIN")
 }
 
 func FuzzMask(f *testing.F) {
 	f.Add([]byte(`{"code":[1], "x":[{"password":"a\"b"},{}],"next":{"Code":null}}`))
-	var check func(t *testing.T, n *Node)
-	check = func(t *testing.T, n *Node) {
+	var check func(t *testing.T, n *exactjson.Node)
+	check = func(t *testing.T, n *exactjson.Node) {
 		for i, kid := range n.Kids {
-			if kid.Key == "password" && kid.Kind > Bool {
+			if kid.Key == "password" && kid.Kind > exactjson.Bool {
 				require.Equal(t, "[secret]", kid.Text)
 			}
 			check(t, &n.Kids[i])
@@ -79,7 +88,7 @@ func FuzzMask(f *testing.F) {
 		}
 		typ := reflect.TypeFor[login]()
 		out := Mask(data, typ)
-		n, err := Parse(out)
+		n, err := exactjson.Parse(out)
 		require.NoError(t, err)
 		check(t, &n)
 		require.Equal(t, out, Mask(out, typ))
@@ -100,4 +109,15 @@ func TestMaskLeavesWhatIsNoSecretDespiteItsName(t *testing.T) {
 	require.NoError(t, CheckTags(of))
 	assert.JSONEq(t, `{"token":"USDC","payees":{"mal.secret":999},"env":{"api_key":"[secret]"}}`,
 		string(Mask([]byte(`{"token":"USDC","payees":{"mal.secret":999},"env":{"api_key":"k"}}`), of)))
+}
+
+func BenchmarkMask(b *testing.B) {
+	for _, rows := range []int{1, 1000, 10000} {
+		data := []byte(`{"rows":[` + strings.Repeat(`{"order_id":"A-1001","cents":2500,"reason":"damaged"},`, rows) + `null]}`)
+		b.Run(fmt.Sprint(rows), func(b *testing.B) {
+			for b.Loop() {
+				Mask(data, nil)
+			}
+		})
+	}
 }

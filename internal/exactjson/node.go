@@ -1,4 +1,4 @@
-package jsonx
+package exactjson
 
 import (
 	"encoding/json"
@@ -132,25 +132,14 @@ func appendString(dst []byte, s string) []byte {
 
 // A parser builds nodes from text that is known to be valid JSON.
 type parser struct {
-	src   string
-	pos   int
+	Scanner
 	stack []Node // children of the open containers
 }
 
 var parsers = sync.Pool{New: func() any { return new(parser) }}
 
-// next skips white space and separators, and returns the byte it stops at.
-func (p *parser) next() byte {
-	for {
-		if c := p.src[p.pos]; c > ' ' && c != ',' && c != ':' {
-			return c
-		}
-		p.pos++
-	}
-}
-
 func (p *parser) value() Node {
-	c := p.next()
+	c := p.Peek()
 	n := Node{start: p.pos}
 	switch c {
 	case '{':
@@ -158,13 +147,13 @@ func (p *parser) value() Node {
 	case '[':
 		n.Kind, n.Kids = Array, p.children(']')
 	case '"':
-		n.Kind, n.Text = String, p.text()
+		n.Kind, n.Text = String, p.Text()
 	case 'n':
-		n.Kind, n.Text = Null, p.literal()
+		n.Kind, n.Text = Null, p.Literal()
 	case 't', 'f':
-		n.Kind, n.Text = Bool, p.literal()
+		n.Kind, n.Text = Bool, p.Literal()
 	default:
-		n.Kind, n.Text = Number, p.literal()
+		n.Kind, n.Text = Number, p.Literal()
 	}
 	n.end = p.pos
 	return n
@@ -172,10 +161,10 @@ func (p *parser) value() Node {
 
 func (p *parser) children(closer byte) []Node {
 	base := len(p.stack)
-	for p.pos++; p.next() != closer; {
+	for p.pos++; p.Peek() != closer; {
 		var key string
 		if closer == '}' {
-			key = p.text()
+			key = p.Text()
 		}
 		kid := p.value()
 		kid.Key = key
@@ -189,35 +178,4 @@ func (p *parser) children(closer byte) []Node {
 	clear(p.stack[base:])
 	p.stack = p.stack[:base]
 	return kids
-}
-
-func (p *parser) literal() string {
-	start := p.pos
-	for ; p.pos < len(p.src); p.pos++ {
-		if c := p.src[p.pos]; c <= ' ' || c == ',' || c == ']' || c == '}' {
-			break
-		}
-	}
-	return p.src[start:p.pos]
-}
-
-func (p *parser) skipText() (escaped bool) {
-	for p.pos++; p.src[p.pos] != '"'; p.pos++ {
-		if p.src[p.pos] == '\\' {
-			escaped = true
-			p.pos++
-		}
-	}
-	p.pos++
-	return escaped
-}
-
-func (p *parser) text() string {
-	start := p.pos
-	if !p.skipText() {
-		return p.src[start+1 : p.pos-1]
-	}
-	var s string
-	_ = json.Unmarshal([]byte(p.src[start:p.pos]), &s) // the source is valid
-	return s
 }

@@ -1,8 +1,7 @@
-// Package jsonx handles JSON so that what is shown, hashed and run is one
+// Package exactjson handles JSON so that what is shown, hashed and run is one
 // value. [Canonical] gives arguments their one spelling, [Marshal] and
-// [Unmarshal] round no number, [Lossless] vets a type at registration, and
-// [Mask] hides secrets.
-package jsonx
+// [Unmarshal] round no number, and [Diff] says where two values differ.
+package exactjson
 
 import (
 	"bytes"
@@ -10,6 +9,8 @@ import (
 	"reflect"
 	"strconv"
 	"sync"
+
+	"github.com/planapply/planapply/internal/jsontype"
 )
 
 type encoder struct {
@@ -27,7 +28,7 @@ var encoders = sync.Pool{New: func() any {
 // Marshal is [json.Marshal] without HTML escaping. It also finds marshalers
 // with pointer receivers, such as big.Int's, when v is not a pointer.
 func Marshal(v any) ([]byte, error) {
-	if t := reflect.TypeOf(v); t != nil && t.Kind() != reflect.Pointer && needsAddress(t) {
+	if t := reflect.TypeOf(v); t != nil && t.Kind() != reflect.Pointer && jsontype.NeedsAddress(t) {
 		p := reflect.New(t)
 		p.Elem().Set(reflect.ValueOf(v))
 		v = p.Interface()
@@ -44,17 +45,10 @@ func Marshal(v any) ([]byte, error) {
 	return out, nil
 }
 
-var (
-	needsAddress = PerType(func(t reflect.Type) bool { return reaches(t, marshalsByPointer, typeSet{}) })
-	holdsAny     = PerType(func(t reflect.Type) bool {
-		return reaches(t, func(t reflect.Type) bool { return t.Kind() == reflect.Interface }, typeSet{})
-	})
-)
-
 // Unmarshal is [json.Unmarshal], except that a number stored in an interface
 // is a [json.Number] if a float64 would not marshal back to the same value.
 func Unmarshal(data []byte, v any) error {
-	if v == nil || !holdsAny(reflect.TypeOf(v)) || !json.Valid(data) || floatSafe(data) {
+	if v == nil || !jsontype.HoldsAny(reflect.TypeOf(v)) || !json.Valid(data) || floatSafe(data) {
 		return json.Unmarshal(data, v)
 	}
 	dec := json.NewDecoder(bytes.NewReader(data))
@@ -86,12 +80,12 @@ func floatSafe(data []byte) bool {
 // narrow turns each json.Number held by an interface into a float64 where that
 // loses nothing. It goes no deeper than the data did, so it ends on any value.
 func narrow(v reflect.Value, depth int) {
-	if depth < 0 || !v.IsValid() || !holdsAny(v.Type()) {
+	if depth < 0 || !v.IsValid() || !jsontype.HoldsAny(v.Type()) {
 		return
 	}
 	switch v.Kind() {
 	case reflect.Interface:
-		if e := v.Elem(); !e.IsValid() || e.Type() != numberType {
+		if e := v.Elem(); !e.IsValid() || e.Type() != reflect.TypeFor[json.Number]() {
 			narrow(e, depth)
 		} else if f, ok := exactFloat(e.String()); ok && v.CanSet() && v.NumMethod() == 0 {
 			v.Set(reflect.ValueOf(f))
@@ -110,7 +104,7 @@ func narrow(v reflect.Value, depth int) {
 			v.SetMapIndex(it.Key(), elem)
 		}
 	case reflect.Struct:
-		for _, f := range Fields(v.Type()) {
+		for _, f := range jsontype.Fields(v.Type()) {
 			if field, err := v.FieldByIndexErr(f.Index); err == nil {
 				narrow(field, depth-1)
 			}
@@ -121,35 +115,4 @@ func narrow(v reflect.Value, depth int) {
 func exactFloat(literal string) (float64, bool) {
 	f, err := strconv.ParseFloat(literal, 64)
 	return f, err == nil && sameNumber(literal, strconv.FormatFloat(f, 'g', -1, 64))
-}
-
-// Raw is JSON that stands for a T and is never decoded. [Mask] and [CheckTags]
-// read T's tags; to everything else it is an unconstrained value.
-type Raw[T any] struct{ JSON json.RawMessage }
-
-// MarshalJSON returns the JSON, or null if there is none.
-func (r Raw[T]) MarshalJSON() ([]byte, error) {
-	if len(r.JSON) == 0 {
-		return []byte("null"), nil
-	}
-	return r.JSON, nil
-}
-
-// UnmarshalJSON keeps a copy of data.
-func (r *Raw[T]) UnmarshalJSON(data []byte) error {
-	r.JSON = bytes.Clone(data)
-	return nil
-}
-
-func (Raw[T]) standsFor() reflect.Type { return reflect.TypeFor[T]() }
-
-// rawOf returns T if t is a Raw[T], and otherwise nil.
-func rawOf(t reflect.Type) reflect.Type {
-	if t.Kind() != reflect.Struct || t.NumField() != 1 || t.Field(0).Anonymous {
-		return nil
-	}
-	if r, ok := reflect.Zero(t).Interface().(interface{ standsFor() reflect.Type }); ok {
-		return r.standsFor()
-	}
-	return nil
 }

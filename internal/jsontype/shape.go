@@ -1,4 +1,4 @@
-package jsonx
+package jsontype
 
 import (
 	"crypto/sha256"
@@ -30,7 +30,7 @@ var qualifier = regexp.MustCompile(`[^\[\](){},;*\s]*\.|·\d+`)
 func bareName(name string) string { return qualifier.ReplaceAllString(name, "") }
 
 func shapeName(t reflect.Type) string {
-	if rawOf(t) != nil || t == reflect.TypeFor[json.RawMessage]() {
+	if RawOf(t) != nil || t == reflect.TypeFor[json.RawMessage]() {
 		return "Raw"
 	}
 	if k := t.Kind(); t.Name() == "" && (k == reflect.Pointer || k == reflect.Slice || k == reflect.Array || k == reflect.Map) {

@@ -1,4 +1,4 @@
-package jsonx
+package exactjson
 
 import (
 	"bytes"

@@ -1,4 +1,4 @@
-package jsonx
+package exactjson
 
 import (
 	"encoding/json"
@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/planapply/planapply/internal/jsontype"
 )
 
 func TestMarshal(t *testing.T) {
@@ -47,10 +49,10 @@ func TestUnmarshalRoundsNothing(t *testing.T) {
 
 func TestRawKeepsACopy(t *testing.T) {
 	data := []byte(`{"n":9007199254740993}`)
-	var r Raw[int]
+	var r jsontype.Raw[int]
 	require.NoError(t, Unmarshal(data, &r))
 	clear(data)
-	out, err := Marshal([]Raw[int]{r, {}})
+	out, err := Marshal([]jsontype.Raw[int]{r, {}})
 	require.NoError(t, err)
 	assert.Equal(t, `[{"n":9007199254740993},null]`, string(out))
 }
@@ -149,11 +151,6 @@ func BenchmarkHotPath(b *testing.B) {
 		b.Run(fmt.Sprint("Canonical/", rows), func(b *testing.B) {
 			for b.Loop() {
 				_, _ = Canonical(data, 64)
-			}
-		})
-		b.Run(fmt.Sprint("Mask/", rows), func(b *testing.B) {
-			for b.Loop() {
-				Mask(data, nil)
 			}
 		})
 	}

@@ -1,4 +1,4 @@
-package jsonx
+package exactjson
 
 import (
 	"encoding/json"
@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"strings"
 	"time"
+
+	"github.com/planapply/planapply/internal/jsontype"
 )
 
 // Stable returns an error naming the fields at which data, marshalled from a t,
@@ -25,14 +27,14 @@ func Stable(data []byte, t reflect.Type) error {
 		return err
 	}
 	if changed := Diff(data, again); len(changed) > 0 {
-		return fmt.Errorf("%s does not read back from JSON as it was written (%s)", TypeName(t), strings.Join(changed, ", "))
+		return fmt.Errorf("%s does not read back from JSON as it was written (%s)", jsontype.TypeName(t), strings.Join(changed, ", "))
 	}
 	return nil
 }
 
-var decodesItself = PerType(func(t reflect.Type) bool {
-	return reaches(t, func(t reflect.Type) bool {
-		_, unmarshal := Codecs(t)
-		return unmarshal != ByKind && rawOf(t) == nil && t != reflect.TypeFor[json.RawMessage]() && t != reflect.TypeFor[time.Time]()
-	}, typeSet{})
+var decodesItself = jsontype.PerType(func(t reflect.Type) bool {
+	return jsontype.Reaches(t, func(t reflect.Type) bool {
+		_, unmarshal := jsontype.Codecs(t)
+		return unmarshal != jsontype.ByKind && jsontype.RawOf(t) == nil && t != reflect.TypeFor[json.RawMessage]() && t != reflect.TypeFor[time.Time]()
+	})
 })

@@ -1,4 +1,4 @@
-package jsonx
+package jsontype
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 )
 
 // Lossless returns an error naming the field by which a value of type t would
-// lose data between [Marshal] and [Unmarshal].
+// lose data on its way to JSON and back.
 func Lossless(t reflect.Type) error {
 	if t == nil {
 		return nil

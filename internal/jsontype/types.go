@@ -1,4 +1,7 @@
-package jsonx
+// Package jsontype says how encoding/json treats a Go type. [Lossless] vets a
+// type at registration, [Shape] fingerprints it, and [Fields] lists the fields
+// of a struct that reach JSON.
+package jsontype
 
 import (
 	"encoding"
@@ -84,7 +87,20 @@ func ValidKey(t reflect.Type) bool {
 	return marshals && unmarshals
 }
 
-// reaches reports whether t, or a type that JSON reaches through it, matches.
+// NeedsAddress reports whether some marshaler in t has a pointer receiver, which
+// encoding/json finds only if it is given a pointer.
+var NeedsAddress = PerType(func(t reflect.Type) bool { return Reaches(t, marshalsByPointer) })
+
+// HoldsAny reports whether JSON reaches an interface through t.
+var HoldsAny = PerType(func(t reflect.Type) bool {
+	return Reaches(t, func(t reflect.Type) bool { return t.Kind() == reflect.Interface })
+})
+
+// Reaches reports whether t, or a type that JSON reaches through it, matches.
+func Reaches(t reflect.Type, match func(reflect.Type) bool) bool {
+	return reaches(t, match, typeSet{})
+}
+
 func reaches(t reflect.Type, match func(reflect.Type) bool, seen typeSet) bool {
 	if seen[t] {
 		return false
@@ -112,8 +128,6 @@ type Field struct {
 	Indirect bool   // promoted through a pointer, so absent when that is nil
 
 	tagged bool // Key comes from the tag
-	secret bool // it, or a struct that it was promoted from, is tagged secret
-	shown  bool // it is tagged as no secret, whatever its name suggests
 }
 
 // Fields returns the fields of a struct that appear in JSON, in order.
@@ -166,8 +180,6 @@ func (l *layout) collect(t reflect.Type, outer Field, open typeSet) {
 		f := Field{
 			StructField: sf, Key: sf.Name, Indirect: outer.Indirect, tagged: validName(name),
 			Optional: has("omitempty") || has("omitzero"), Quoted: has("string") && quotable(inner),
-			secret: outer.secret || sf.Tag.Get(tagKey) != "" && sf.Tag.Get(tagKey) != tagShow,
-			shown:  sf.Tag.Get(tagKey) == tagShow,
 		}
 		f.Index = slices.Concat(outer.Index, sf.Index)
 		if f.tagged {

@@ -1,4 +1,4 @@
-package jsonx
+package redact
 
 import (
 	"strings"
@@ -79,3 +79,6 @@ func lastWord(s string) (rest, word string) {
 	}
 	return s[:start], strings.ToLower(s[start:end])
 }
+
+func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
+func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }

@@ -1,8 +1,10 @@
-package jsonx
+package redact
 
 import (
 	"reflect"
 	"slices"
+
+	"github.com/planapply/planapply/internal/jsontype"
 )
 
 // BoxedSecrets returns the keys of the fields tagged secret that v holds inside
@@ -36,7 +38,7 @@ func findBoxed(v reflect.Value, keys *[]string) {
 			findBoxed(elem, keys)
 		}
 	case reflect.Struct:
-		for _, f := range Fields(v.Type()) {
+		for _, f := range jsontype.Fields(v.Type()) {
 			if field, err := v.FieldByIndexErr(f.Index); err == nil {
 				findBoxed(field, keys)
 			}
@@ -45,22 +47,22 @@ func findBoxed(v reflect.Value, keys *[]string) {
 }
 
 // opensToAny leaves out types with marshalers, which may hide a cycle.
-var opensToAny = PerType(func(t reflect.Type) bool {
-	marshal, _ := Codecs(t)
-	return marshal == ByKind && holdsAny(t)
+var opensToAny = jsontype.PerType(func(t reflect.Type) bool {
+	marshal, _ := jsontype.Codecs(t)
+	return marshal == jsontype.ByKind && jsontype.HoldsAny(t)
 })
 
 // secretKeys are the keys of the tagged fields that a type leads to.
-var secretKeys = PerType(func(t reflect.Type) (keys []string) {
-	reaches(t, func(t reflect.Type) bool {
+var secretKeys = jsontype.PerType(func(t reflect.Type) (keys []string) {
+	jsontype.Reaches(t, func(t reflect.Type) bool {
 		if t.Kind() == reflect.Struct {
-			for _, f := range Fields(t) {
+			for _, f := range fieldsOf(t) {
 				if f.secret {
 					keys = append(keys, f.Key)
 				}
 			}
 		}
 		return false
-	}, typeSet{})
+	})
 	return keys
 })

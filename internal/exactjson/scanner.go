@@ -1,0 +1,63 @@
+package exactjson
+
+import "encoding/json"
+
+// A Scanner steps through text that is known to be valid JSON, and builds
+// nothing. It is for walks over values that may be too large to parse.
+type Scanner struct {
+	src string
+	pos int
+}
+
+// NewScanner returns a scanner at the start of valid, which has passed [json.Valid].
+func NewScanner(valid []byte) Scanner { return Scanner{src: string(valid)} }
+
+// Offset returns the number of bytes behind the scanner.
+func (s *Scanner) Offset() int { return s.pos }
+
+// Peek skips white space and separators, and returns the byte it stops at.
+func (s *Scanner) Peek() byte {
+	for {
+		if c := s.src[s.pos]; c > ' ' && c != ',' && c != ':' {
+			return c
+		}
+		s.pos++
+	}
+}
+
+// SkipBracket passes over the bracket that Peek returned.
+func (s *Scanner) SkipBracket() { s.pos++ }
+
+// Literal reads a number, a boolean or null.
+func (s *Scanner) Literal() string {
+	start := s.pos
+	for ; s.pos < len(s.src); s.pos++ {
+		if c := s.src[s.pos]; c <= ' ' || c == ',' || c == ']' || c == '}' {
+			break
+		}
+	}
+	return s.src[start:s.pos]
+}
+
+// SkipText passes over a string, and reports whether it has an escape.
+func (s *Scanner) SkipText() (escaped bool) {
+	for s.pos++; s.src[s.pos] != '"'; s.pos++ {
+		if s.src[s.pos] == '\\' {
+			escaped = true
+			s.pos++
+		}
+	}
+	s.pos++
+	return escaped
+}
+
+// Text reads a string and returns its decoded value.
+func (s *Scanner) Text() string {
+	start := s.pos
+	if !s.SkipText() {
+		return s.src[start+1 : s.pos-1]
+	}
+	var text string
+	_ = json.Unmarshal([]byte(s.src[start:s.pos]), &text) // the source is valid
+	return text
+}
