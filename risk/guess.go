@@ -80,9 +80,17 @@ func guessClause(words []word) guess {
 	last := len(words) - 1
 
 	var g guess
+	unsure := false
 	for i, w := range words {
-		if w.changes() && isVerb(words, i, reader) {
+		if !w.changes() || !isVerb(words, i, reader) {
+			continue
+		}
+		switch readingOf(head, i) {
+		case asVerb:
 			g = g.or(guessFrom(w.term))
+		case asEither:
+			unsure = true
+		case asNoun:
 		}
 	}
 	switch {
@@ -90,6 +98,8 @@ func guessClause(words []word) guess {
 		return guess{category: Unknown} // "run search" runs no code of the caller's
 	case g.category != "":
 		return withObject(words, g)
+	case unsure:
+		return guess{category: Unknown}
 	case reader >= 0:
 		return guessRead(words, reader)
 	}
@@ -103,7 +113,7 @@ func guessClause(words []word) guess {
 	for i, w := range words {
 		if w.changes() && (i < len(head) || i == last) {
 			noun := guessFrom(w.term)
-			if i > 0 && noun.level() < High {
+			if i > 0 && noun.level() < High || isSurelyNoun(words, i) {
 				noun = guess{category: Unknown}
 			}
 			g = g.or(noun)

@@ -41,6 +41,11 @@ const (
 	leadIn
 	particle
 	ownWord
+	entity
+	listed
+	lister
+	figure
+	attribute
 )
 
 // A term is a word of the vocabulary. Its text is the only part of a name
@@ -87,6 +92,8 @@ var english = sync.OnceValue(func() *lexicon {
 		container: containers, conjunction: conjunctions, leadIn: leadIns, particle: particles,
 		question: questions, activity: activities, aspect: aspects, selector: selectors, destination: destinations,
 		recorder: recorders, complaint: complaints,
+		entity: listedEntities + " " + otherEntities, listed: listedEntities, lister: listers, figure: figures,
+		attribute: attributes,
 	} {
 		l.define(words, func(t *term) { t.traits |= tr })
 	}
@@ -151,6 +158,9 @@ func (l *lexicon) inflect(lists ...string) {
 			if t.role == noRole {
 				t.role, t.category = weaker, base.category
 				t.traits |= base.traits & (lasting | maker)
+				if base.category != Delete {
+					t.traits |= entity // "sending domains list"
+				}
 			}
 		})
 	}

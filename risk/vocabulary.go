@@ -139,6 +139,25 @@ const (
 	// selectors pick what to look at, and are hardly ever said of what to change: "recent orders".
 	selectors = `recent latest top trending popular upcoming similar related nearby`
 
+	// Entities are grave verbs that also name something that a server keeps.
+	// The listed ones are hardly ever done to a list or a search, so before a
+	// lister they are nouns. The others may be either: "share list".
+	listedEntities = `post reply book grant ban rollout`
+	otherEntities  = `run call trigger share forward broadcast dispatch launch install provision swap stake mint reserve
+		spend permit whitelist allowlist blacklist blocklist push merge restore upgrade format quarantine failover
+		eval ssh cleanup leave`
+
+	// listers are the reading words that end a name whose noun comes first.
+	listers = `list search count lookup read`
+
+	// figures are reports that are computed about a thing, and seldom its content.
+	figures = `stats statistics analytics insights metrics trends breakdown history details info usage counts`
+
+	// attributes describe a kind of thing, and are not what is sent, paid or run.
+	attributes = `types kinds categories methods options settings preferences config configuration policy policies rules
+		templates fields properties attributes providers reasons terms revisions comments likes reactions
+		attachments headers subscribers notes`
+
 	// things are hardly ever verbs, unlike "file", "alert" and "invoice". Their plurals count too.
 	things = `user account customer member team people person task project folder directory item product event
 		channel conversation browser console network storage session error notification transaction job workflow
