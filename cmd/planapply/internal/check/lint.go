@@ -1,0 +1,63 @@
+package check
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/planapply/planapply/cmd/planapply/internal/cli"
+	"github.com/planapply/planapply/cmd/planapply/internal/terminal"
+	"github.com/planapply/planapply/cmd/planapply/internal/upstream"
+	"github.com/planapply/planapply/toolcheck"
+)
+
+// Lint returns the command "planapply lint".
+func Lint(a *cli.App) *cobra.Command {
+	var (
+		t      upstream.Target
+		opts   toolcheck.LintOptions
+		failOn string
+	)
+	thresholds := []string{"warning", "error", "never"}
+	cmd := a.Command("lint [flags] (-- COMMAND [ARGS...] | --url URL)", `Report tools that are unsafe, or that clients reject, each with its fix.
+
+It lists the server's tools and calls none.`, t.Args, func(ctx context.Context, command []string) error {
+		if !slices.Contains(thresholds, failOn) {
+			return cli.Usagef("--fail-on takes warning, error or never")
+		}
+		tools, err := t.Tools(ctx, command)
+		if err != nil {
+			return err
+		}
+		findings := toolcheck.Lint(tools, &opts)
+		counts := map[toolcheck.Severity]int{}
+		for _, f := range findings {
+			if counts[f.Severity]++; !a.JSON {
+				a.Out.Say("%s: %s (%s)", f.Severity, f.Tool, f.Rule)
+				a.Out.Hang("  Why: ", f.Message+".")
+				a.Out.Hang("  Fix: ", f.Fix+".")
+				a.Out.Line("")
+			}
+		}
+		if a.JSON {
+			if err := a.Out.JSON(findings); err != nil {
+				return err
+			}
+		}
+		total := terminal.Count(counts[toolcheck.Error], "error") + " and " + terminal.Count(counts[toolcheck.Warning], "warning") + " in " + terminal.Count(len(tools), "tool")
+		if failOn == "warning" && len(findings) > 0 || failOn == "error" && counts[toolcheck.Error] > 0 {
+			return cli.Failf(cli.ErrCheckFailed, "%s", total)
+		}
+		if !a.JSON {
+			a.Out.Say("%s.", total)
+		}
+		return nil
+	})
+	t.Flags(cmd)
+	opts.Risk = cli.WordFlag(cmd)
+	cli.NameVar(cmd, &opts.Server, "server", "NAME", "the server's name in a client, which counts toward the length of tool names")
+	cmd.Flags().StringVar(&failOn, "fail-on", "warning", "the least `SEVERITY` that gives exit code 1: warning, error or never")
+	cli.Offer(cmd, "fail-on", thresholds...)
+	return cmd
+}

@@ -1,0 +1,131 @@
+package decide
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/planapply/planapply/approval"
+	"github.com/planapply/planapply/cmd/planapply/internal/cli"
+	"github.com/planapply/planapply/cmd/planapply/internal/desk"
+	"github.com/planapply/planapply/cmd/planapply/internal/terminal"
+	"github.com/planapply/planapply/internal/safetext"
+)
+
+// A decision holds what approve, reject and resolve share.
+type decision struct {
+	scope  desk.Scope
+	by     cli.Reviewer
+	review approval.Review
+}
+
+func (d *decision) flags(cmd *cobra.Command, state approval.State) {
+	d.scope.Flags(cmd)
+	d.by.Flags(cmd)
+	cmd.Flags().StringVar(&d.review.Reason, "reason", "", "`TEXT` for the model and the audit trail")
+	cli.NameVar(cmd, &d.review.Digest, "digest", "DIGEST", "fail unless the request has this digest, as show prints it")
+	cmd.ValidArgsFunction = completeID(&d.scope, state)
+}
+
+// decideRequest finds a request, has f decide it, and says what became of it.
+func decideRequest(ctx context.Context, a *cli.App, d *decision, prefix string, f func(*approval.Gate, approval.Request, approval.Review) error) error {
+	return d.scope.With(ctx, func(opened *desk.Desk) error {
+		srv, r, err := opened.Find(ctx, prefix)
+		if err != nil {
+			return err
+		}
+		review := d.review
+		review.By, review.Digest = d.by.In(r.Principal.Tenant), cmp.Or(review.Digest, r.Digest)
+		if err := f(srv.Gate, r, review); err != nil {
+			return err
+		}
+		return reportDecision(ctx, a, srv, r.ID)
+	})
+}
+
+func reportDecision(ctx context.Context, a *cli.App, srv desk.Server, id string) error {
+	r, err := srv.View.Get(context.WithoutCancel(ctx), id)
+	switch {
+	case err != nil:
+		return cli.Failf(approval.ErrUnavailable, "your decision was recorded, but reading the request back failed: %s", cli.FailureOf(err).Message)
+	case a.JSON:
+		return a.Out.JSON(r)
+	case r.State == approval.StateApproved:
+		a.Out.Say("Approved %s. The agent can now go on.", terminal.Short(id))
+	case r.State == approval.StateRejected:
+		a.Out.Say("Rejected %s. It will not run.", terminal.Short(id))
+	case r.State.Waiting():
+		a.Out.Say("Your approval of %s is recorded.%s", terminal.Short(id), terminal.Around(" It still needs ", terminal.Quorums(r.Missing), "."))
+	default:
+		a.Out.Say("Request %s is now %s%s.", terminal.Short(id), r.State, terminal.Around(": ", r.Message, ""))
+	}
+	return nil
+}
+
+// Approve returns the command "planapply approve".
+func Approve(a *cli.App) *cobra.Command {
+	var (
+		d   decision
+		yes bool
+	)
+	cmd := a.Command("approve ID", `Show a request's plan, ask, and approve it.
+
+Approving runs nothing: the agent's next call does, or the server's worker.
+Without a terminal it needs --yes, and --phrase if the request has one.`, cli.OneArg("a request's id"), func(ctx context.Context, args []string) error {
+		return decideRequest(ctx, a, &d, args[0], func(gate *approval.Gate, r approval.Request, review approval.Review) (err error) {
+			switch k := a.Keyboard(); {
+			case r.State.Final(): // The engine says why not, and audits the attempt.
+			case r.State != approval.StatePending && r.State != approval.StatePlanned:
+				// Not left to the engine: it could be pending again by then, and nothing was shown.
+				return &cli.Failure{Code: approval.ErrDecided, RequestID: r.ID, Message: "this request is already " + string(r.State)}
+			case yes && r.Phrase != "" && review.Phrase == "":
+				return cli.Usagef("this request needs its phrase, and --yes does not stand for it: read the plan, then give --phrase")
+			case yes:
+				if !a.JSON {
+					printRequest(a.Out, r)
+					a.Out.Line("")
+				}
+				err = a.Out.Failed
+			case k == nil:
+				return cli.Usagef(`there is no terminal to ask on. Read the plan with "planapply show %s", then give --yes`, terminal.Short(r.ID))
+			case r.Phrase != "" && review.Phrase == "":
+				present(k, r)
+				review.Phrase, err = askPhrase(ctx, k, r)
+			default:
+				present(k, r)
+				err = k.Confirm(ctx, "Approve?")
+			}
+			if err != nil {
+				return err
+			}
+			return gate.Approve(ctx, r.ID, review)
+		})
+	})
+	d.flags(cmd, approval.StatePending)
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "approve without asking")
+	cmd.Flags().StringVar(&d.review.Phrase, "phrase", "", "the `TEXT` that this request asks an approver to type")
+	return cmd
+}
+
+// present shows a request before a question about it. If its start has left
+// the screen, it says so and repeats what matters most.
+func present(k *cli.Keyboard, r approval.Request) {
+	start := k.Out.Lines
+	printRequest(k.Out, r)
+	k.Out.Line("")
+	if _, rows := k.Out.Size(); k.Out.Lines-start >= rows-1 {
+		k.Out.Say("This request takes %d lines; scroll up to read them all.", k.Out.Lines-start)
+		k.Out.Hang(r.Risk.Level.String()+" risk: ", safetext.Line(r.Tool, 60)+": "+safetext.Line(r.Summary, 200))
+	}
+}
+
+// askPhrase has the person type a request's phrase.
+func askPhrase(ctx context.Context, k *cli.Keyboard, r approval.Request) (string, error) {
+	k.Out.Hang("To approve, type: ", r.Phrase)
+	typed, err := k.Ask(ctx, "> ")
+	if err == nil && typed != r.Phrase {
+		err = cli.Failf(cli.ErrDeclined, "that is not the phrase; nothing was changed")
+	}
+	return typed, err
+}

@@ -1,0 +1,122 @@
+package decide
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/planapply/planapply/approval"
+	"github.com/planapply/planapply/cmd/planapply/internal/cli"
+	"github.com/planapply/planapply/cmd/planapply/internal/desk"
+	"github.com/planapply/planapply/cmd/planapply/internal/terminal"
+)
+
+var errQuit = errors.New("quit")
+
+// Watch returns the command "planapply watch".
+func Watch(a *cli.App) *cobra.Command {
+	var (
+		s               desk.Scope
+		by              cli.Reviewer
+		principal, tool string
+	)
+	cmd := a.Command("watch", `Decide each request as it arrives.
+
+Keys typed before a request is shown are dropped. With --json, or without a
+terminal, it prints each request and decides nothing.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		return s.With(ctx, func(d *desk.Desk) error {
+			k := a.Keyboard()
+			switch {
+			case a.JSON:
+			case k == nil:
+				a.Err.Say("Watching %s. With no terminal, requests are only shown.", &s.Location)
+			default:
+				a.Err.Say("Watching %s. Ctrl-C stops.", &s.Location)
+			}
+			pending := func(ctx context.Context, srv desk.Server) iter.Seq2[approval.Request, error] {
+				return srv.View.Watch(ctx, &approval.Filter{Principal: principal, Tool: tool})
+			}
+			err := desk.Follow(ctx, d, pending, func(srv desk.Server, r approval.Request) error {
+				switch {
+				case a.JSON:
+					return a.Out.JSONLine(r)
+				case k == nil:
+					a.Out.Line("")
+					printRequest(a.Out, r)
+					return a.Out.Failed
+				}
+				return attend(ctx, a, k, srv, r.ID, by.In(r.Principal.Tenant))
+			})
+			if errors.Is(err, errQuit) {
+				return nil
+			}
+			return err
+		})
+	})
+	s.Flags(cmd)
+	by.Flags(cmd)
+	cli.CallFlags(cmd, &principal, &tool)
+	return cmd
+}
+
+// attend puts one request to the person. A refused decision does not end the watch.
+func attend(ctx context.Context, a *cli.App, k *cli.Keyboard, srv desk.Server, id string, by approval.Principal) error {
+	// It may have waited while the person read another.
+	r, err := srv.View.Get(ctx, id)
+	if errors.Is(err, approval.ErrNotFound) || err == nil && r.State != approval.StatePending {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	columns, _ := k.Out.Size()
+	k.Out.Line("")
+	k.Out.Line(strings.Repeat("─", min(columns, 80)))
+	present(k, r)
+	voted, err := vote(ctx, k, srv.Gate, r, approval.Review{By: by, Digest: r.Digest})
+	switch refusal, refused := errors.AsType[*approval.Error](err); {
+	case errors.Is(err, cli.ErrNoAnswer):
+		return errQuit
+	case refused && refusal.Code != approval.ErrUnavailable:
+		k.Out.Hang("Not recorded: ", refusal.Message)
+	case err != nil:
+		return err
+	case voted:
+		return reportDecision(ctx, a, srv, id)
+	default:
+		k.Out.Say("Skipped %s. It stays pending.", terminal.Short(id))
+	}
+	return nil
+}
+
+func vote(ctx context.Context, k *cli.Keyboard, gate *approval.Gate, r approval.Request, review approval.Review) (voted bool, err error) {
+	const prompt = "[a]pprove, [r]eject, [s]kip or [q]uit, then Enter: "
+	for answer, err := k.AskFresh(ctx, prompt); ; answer, err = k.Ask(ctx, prompt) {
+		if err != nil {
+			return false, err
+		}
+		switch strings.ToLower(answer) {
+		case "a", "approve", "y", "yes":
+			if r.Phrase != "" {
+				if review.Phrase, err = askPhrase(ctx, k, r); errors.Is(err, cli.ErrNoAnswer) {
+					return false, err
+				} else if err != nil {
+					k.Out.Say("%v", err)
+					continue
+				}
+			}
+			return true, gate.Approve(ctx, r.ID, review)
+		case "r", "reject", "n", "no":
+			if review.Reason, err = k.Ask(ctx, "Reason, for the model: "); err != nil {
+				return false, err
+			}
+			return true, gate.Reject(ctx, r.ID, review)
+		case "s", "skip":
+			return false, nil
+		case "q", "quit":
+			return false, errQuit
+		}
+	}
+}

@@ -1,0 +1,3 @@
+// Package operate holds the commands that run a server and look after its keys
+// and its store.
+package operate

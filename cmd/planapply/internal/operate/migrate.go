@@ -1,0 +1,69 @@
+package operate
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/planapply/planapply/approval/pgstore"
+	"github.com/planapply/planapply/approval/sqlitestore"
+	"github.com/planapply/planapply/approval/store"
+	"github.com/planapply/planapply/cmd/planapply/internal/cli"
+	"github.com/planapply/planapply/cmd/planapply/internal/desk"
+)
+
+// Migrate returns the command "planapply migrate".
+func Migrate(a *cli.App) *cobra.Command {
+	var (
+		l     desk.Location
+		sql   bool
+		after uint
+	)
+	cmd := a.Command("migrate", `Create the store, or bring it up to this release's version.
+
+With --sql it prints the statements for the store's kind and opens nothing, so
+"--store postgres://" is enough.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		all, err := migrations(&l)
+		switch {
+		case err != nil:
+			return err
+		case after > 0 && !sql:
+			return cli.Usagef("--after goes with --sql")
+		case after > uint(len(all)):
+			return cli.Usagef("this release knows versions up to %d", len(all))
+		case sql && a.JSON:
+			return a.Out.JSON(all[after:])
+		case sql:
+			for _, m := range all[after:] {
+				_, err = fmt.Fprintf(a.Out, "-- planapply, version %d\nBEGIN;\n%s\nCOMMIT;\n", m.Version, strings.TrimSpace(m.SQL))
+			}
+			return err
+		}
+		s, err := l.Open(ctx, true)
+		if err != nil {
+			return err
+		}
+		if err := s.Close(); err != nil {
+			return err
+		}
+		if a.JSON {
+			return a.Out.JSON(map[string]int{"version": len(all)})
+		}
+		a.Out.Say("The store at %s is up to date, at version %d.", &l, len(all))
+		return nil
+	})
+	l.Flags(cmd)
+	cmd.Flags().BoolVar(&sql, "sql", false, "print the SQL and change nothing")
+	cmd.Flags().UintVar(&after, "after", 0, "with --sql, only what a store at this `VERSION` lacks")
+	return cmd
+}
+
+func migrations(l *desk.Location) ([]store.Migration, error) {
+	if l.Postgres() {
+		return pgstore.Migrations(l.SchemaName())
+	}
+	_, err := l.Path()
+	return sqlitestore.Migrations(), err
+}

@@ -1,0 +1,93 @@
+package terminal
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/planapply/planapply/internal/safetext"
+)
+
+// A Table is rows under headings. A column with nothing in it is left out.
+type Table struct {
+	rows [][]string
+	// Cut ends a cell that is too wide with an ellipsis, rather than wrap it.
+	Cut bool
+}
+
+const (
+	gutter    = "  "
+	narrowest = shortID // No column shrinks below this, so ids stay whole.
+)
+
+// NewTable returns a table with no rows.
+func NewTable(headings ...string) *Table { return &Table{rows: [][]string{headings}} }
+
+// Add appends a row, with one cell for each heading.
+func (t *Table) Add(row ...string) {
+	for i := range row {
+		row[i] = safetext.Line(row[i], 0)
+	}
+	t.rows = append(t.rows, row)
+}
+
+// widths shrinks the widest columns until the table fits in room, if that is positive.
+func (t *Table) widths(room int) []int {
+	widths := make([]int, len(t.rows[0]))
+	total := -len(gutter)
+	for i, heading := range t.rows[0] {
+		for _, row := range t.rows[1:] {
+			widths[i] = max(widths[i], cells(row[i]))
+		}
+		if widths[i] > 0 {
+			widths[i] = max(widths[i], len(heading))
+			if room > 0 {
+				widths[i] = min(widths[i], room)
+			}
+			total += widths[i] + len(gutter)
+		}
+	}
+	for ; room > 0 && total > room; total-- {
+		widest, most := -1, 0
+		for i, w := range widths {
+			if w > max(narrowest, len(t.rows[0][i]), most) {
+				widest, most = i, w
+			}
+		}
+		if widest < 0 {
+			break
+		}
+		widths[widest]--
+	}
+	return widths
+}
+
+// Table prints t, fitted to the terminal.
+func (p *Printer) Table(t *Table) {
+	room, _ := p.Size()
+	widths := t.widths(room)
+	for _, row := range t.rows {
+		var lines []string
+		start := 0
+		for i, cell := range row {
+			if widths[i] == 0 {
+				continue
+			}
+			parts := []string{cell}
+			switch {
+			case cells(cell) <= widths[i]:
+			case t.Cut:
+				parts[0] = cell[:fitting(cell, widths[i]-1)] + "…"
+			default:
+				parts = Fold(cell, widths[i])
+			}
+			lines = slices.Concat(lines, make([]string, max(0, len(parts)-len(lines))))
+			for n, part := range parts {
+				lines[n] += strings.Repeat(" ", start-cells(lines[n])) + part
+			}
+			start += widths[i] + len(gutter)
+		}
+		for _, line := range lines {
+			p.Line(line)
+		}
+	}
+}

@@ -1,0 +1,180 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+
+	"github.com/planapply/planapply/cmd/planapply/internal/cli"
+	"github.com/planapply/planapply/cmd/planapply/internal/terminal"
+	"github.com/planapply/planapply/toolcheck"
+)
+
+// A Target is an MCP server whose tools are to be listed.
+type Target struct {
+	url, tokenEnv string
+	headerEnv     []string
+	timeout       cli.SpanFlag
+}
+
+// Flags adds the flags that name a server and its credentials.
+func (t *Target) Flags(cmd *cobra.Command) {
+	cli.NameVar(cmd, &t.url, "url", "URL", "the server's HTTP endpoint, in place of a command")
+	cli.NameVar(cmd, &t.tokenEnv, "token-env", "VARIABLE", "send this environment variable's value as a bearer token")
+	cmd.Flags().StringArrayVar(&t.headerEnv, "header-env", nil, "send a header from the environment, as `HEADER=VARIABLE` (repeatable)")
+	cmd.Flags().Var(&t.timeout, "timeout", "how long the server has to list its tools (default 1m)")
+	cmd.ValidArgsFunction = nil
+}
+
+// Args checks that the command line names exactly one server.
+func (t *Target) Args(cmd *cobra.Command, args []string) error {
+	switch {
+	case len(args) > 0 && cmd.ArgsLenAtDash() != 0:
+		return cli.Usagef("put -- before the server's command")
+	case (len(args) > 0) == (t.url != ""):
+		return cli.Usagef("name one server: either -- COMMAND ARGS, or --url")
+	case t.url == "" && (t.tokenEnv != "" || len(t.headerEnv) > 0):
+		return cli.Usagef("--token-env and --header-env go with --url; a command inherits the environment")
+	}
+	return nil
+}
+
+// Tools lists the tools of the server at --url, or of the one that command starts.
+func (t *Target) Tools(ctx context.Context, command []string) (tools []*mcp.Tool, err error) {
+	timeout := cmp.Or(t.timeout.Duration, time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	if t.url != "" {
+		tools, err = t.overHTTP(ctx)
+	} else {
+		tools, err = overStdio(ctx, command)
+	}
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return nil, fmt.Errorf("no answer within %s (see --timeout): %w", timeout, err)
+	}
+	return tools, err
+}
+
+func listTools(ctx context.Context, transport mcp.Transport) ([]*mcp.Tool, error) {
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "planapply", Version: cli.Version()}, nil).Connect(ctx, transport, nil)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the server: %w", err)
+	}
+	defer session.Close()
+	return toolcheck.List(ctx, session)
+}
+
+func overStdio(ctx context.Context, command []string) ([]*mcp.Tool, error) {
+	var said tail // What the server logs must not reach the terminal raw.
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd.Stderr, cmd.WaitDelay = &said, time.Second
+	tools, err := listTools(ctx, &mcp.CommandTransport{Command: cmd, TerminateDuration: time.Second})
+	if err != nil {
+		return nil, fmt.Errorf("%w%s", err, terminal.Around(". It last wrote: ", said.String(), ""))
+	}
+	return tools, nil
+}
+
+// A tail keeps the end of what is written to it.
+type tail struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (t *tail) Write(b []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text = append(t.text, b...)
+	t.text = t.text[max(0, len(t.text)-1000):]
+	return len(b), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return strings.Join(strings.Fields(string(t.text)), " ")
+}
+
+func (t *Target) overHTTP(ctx context.Context) ([]*mcp.Tool, error) {
+	u, err := url.Parse(t.url)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
+		return nil, cli.Usagef("--url must be a URL that starts with http:// or https://")
+	}
+	header, secrets, err := t.header()
+	if err != nil {
+		return nil, err
+	}
+	if (len(header) > 0 || u.User != nil) && u.Scheme == "http" && !cli.Loopback(u.Hostname()) {
+		return nil, cli.Usagef("credentials go only over https, or to this machine")
+	}
+	client := &http.Client{Transport: oneOrigin{u, header}}
+	tools, err := listTools(ctx, &mcp.StreamableClientTransport{Endpoint: t.url, HTTPClient: client, MaxRetries: -1, DisableStandaloneSSE: true})
+	if err == nil {
+		return tools, nil
+	}
+	if tools, older := listTools(ctx, &mcp.SSEClientTransport{Endpoint: t.url, HTTPClient: client}); older == nil {
+		return tools, nil
+	}
+	text := err.Error() // It may quote the URL, or a server that quotes the request.
+	for _, secret := range append(secrets, u.RawQuery) {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, "xxxxx")
+		}
+	}
+	return nil, errors.New(text)
+}
+
+func (t *Target) header() (header http.Header, secrets []string, err error) {
+	header = http.Header{}
+	add := func(name, prefix, variable string) {
+		value := strings.TrimSpace(os.Getenv(variable))
+		if value == "" { // Not named: it may be the secret itself, given by mistake.
+			err = cli.Usagef("the environment variable for %s is not set; give the variable's name, not its value", name)
+		}
+		header.Add(name, prefix+value)
+		secrets = append(secrets, value)
+	}
+	if t.tokenEnv != "" {
+		add("Authorization", "Bearer ", t.tokenEnv)
+	}
+	for _, pair := range t.headerEnv {
+		name, variable, ok := strings.Cut(pair, "=")
+		if !ok || name == "" || strings.ContainsAny(name, ": ") {
+			return nil, nil, cli.Usagef("--header-env takes HEADER=VARIABLE")
+		}
+		add(name, "", variable)
+	}
+	return header, secrets, err
+}
+
+// oneOrigin adds headers to requests, and lets no redirect or SSE endpoint
+// carry them to another origin.
+type oneOrigin struct {
+	origin *url.URL
+	header http.Header
+}
+
+func (o oneOrigin) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.URL.Scheme != o.origin.Scheme || req.URL.Host != o.origin.Host {
+		if req.Body != nil {
+			_ = req.Body.Close()
+		}
+		return nil, errors.New("the server points to another origin; give that as --url if you trust it")
+	}
+	req = req.Clone(req.Context())
+	for name, values := range o.header {
+		req.Header[name] = values
+	}
+	return http.DefaultTransport.RoundTrip(req)
+}
