@@ -25,6 +25,18 @@
 // "planapply." and its kind. All carry planapply.request_id, which finds the
 // rest in the audit trail.
 //
+// # Semantic conventions
+//
+// Metrics, spans and span events also carry two of OpenTelemetry's own attributes.
+//
+// gen_ai.tool.name repeats planapply.tool. It is the action's name, so both
+// tools of a pair read "refund".
+//
+// error.type is "failed" or "unknown" for an attempt that ended so, and the
+// [approval.Code] of a refused call, such as "denied". It is absent from
+// everything else: a success, a person's decision, a stale plan, and a call
+// that is only told to wait.
+//
 // # What is left out
 //
 // No attribute holds arguments, summaries, reasons, principals, tenants,
@@ -110,7 +122,7 @@ func (o *Observer) OnEvent(ctx context.Context, e approval.Event) {
 	if e.Kind == approval.EventSuppressed {
 		return // It stands for events that were left out of the store, but came here one by one.
 	}
-	base := with(nil, "server", e.Server, "tool", o.tool(&e))
+	base := o.baseAttributes(&e)
 	attrs := with(base, "event", string(e.Kind), "outcome", string(e.Outcome), "via", string(e.Via))
 	if e.Risk != 0 {
 		attrs = with(attrs, "risk", e.Risk.String())
@@ -140,6 +152,38 @@ func (o *Observer) OnEvent(ctx context.Context, e approval.Event) {
 			o.amount.Add(ctx, n, metric.WithAttributes(with(base, "unit", o.units.learn(unit))...))
 		}
 	}
+}
+
+// Keys of OpenTelemetry's semantic conventions. Its semconv packages are not
+// imported, because those from v1.42.0 on leave out the gen_ai keys.
+const (
+	toolNameKey  = attribute.Key("gen_ai.tool.name")
+	errorTypeKey = attribute.Key("error.type")
+)
+
+// baseAttributes returns the attributes of everything that e is recorded as.
+func (o *Observer) baseAttributes(e *approval.Event) []attribute.KeyValue {
+	tool := o.tool(e)
+	attrs := with(nil, "server", e.Server, "tool", tool)
+	if tool != "" {
+		attrs = append(attrs, toolNameKey.String(tool))
+	}
+	if class := errorType(e); class != "" {
+		attrs = append(attrs, errorTypeKey.String(class))
+	}
+	return attrs
+}
+
+// errorType returns the class of error that e reports, or "" if it reports none.
+func errorType(e *approval.Event) string {
+	waiting := e.Outcome == approval.ErrPending || e.Outcome == approval.ErrRunning
+	switch {
+	case e.Kind == approval.EventFailed, e.Kind == approval.EventUnknown:
+		return string(e.Kind)
+	case e.Kind == approval.EventRefused && !waiting:
+		return string(e.Outcome)
+	}
+	return ""
 }
 
 // with returns attrs and the given keys and values, less the empty ones.

@@ -72,10 +72,14 @@ func (r *rig) collect() (data metricdata.ResourceMetrics) {
 }
 
 // sums returns a counter's or a histogram's sums, by the value of one attribute.
+// A key with no dot is one of planapply's own.
 func (r *rig) sums(name, by string) map[string]float64 {
+	if !strings.Contains(by, ".") {
+		by = "planapply." + by
+	}
 	sums := map[string]float64{}
 	add := func(attrs attribute.Set, n float64) {
-		v, _ := attrs.Value(attribute.Key("planapply." + by))
+		v, _ := attrs.Value(attribute.Key(by))
 		sums[v.AsString()] += n
 	}
 	for _, m := range r.collect().ScopeMetrics[0].Metrics {
@@ -118,6 +122,8 @@ func TestAnApprovedCall(t *testing.T) {
 
 	require.Equal(t, map[string]float64{"planned": 1, "queued": 1, "approved": 1, "running": 1, "applied": 1, "replayed": 1}, r.sums("events", "event"))
 	require.Equal(t, map[string]float64{"pay": 6}, r.sums("events", "tool"))
+	require.Equal(t, map[string]float64{"pay": 6}, r.sums("events", "gen_ai.tool.name"))
+	require.Equal(t, map[string]float64{"": 6}, r.sums("events", "error.type"))
 	require.Equal(t, map[string]float64{"cents": 250}, r.sums("amount", "unit"), "a replay adds nothing")
 	require.Equal(t, map[string]float64{"reviewer": 60}, r.sums("decision.duration", "via"))
 	require.Equal(t, map[string]float64{"applied": 3}, r.sums("run.duration", "event"))
@@ -130,6 +136,7 @@ func TestAnApprovedCall(t *testing.T) {
 	require.Equal(t, call.SpanContext(), run.Parent())
 	require.Equal(t, codes.Unset, run.Status().Code)
 	require.Contains(t, run.Attributes(), attribute.String("planapply.request_id", p.RequestID))
+	require.Contains(t, run.Attributes(), attribute.String("gen_ai.tool.name", "pay"))
 	var events []string
 	for _, e := range spans[2].Events() {
 		events = append(events, e.Name)
@@ -154,6 +161,14 @@ func TestEveryEndingClosesItsAttempt(t *testing.T) {
 			require.Error(t, err)
 			require.Equal(t, map[string]float64{kind: 3}, r.sums("run.duration", "event"))
 			require.Equal(t, c.status, r.spans.Ended()[0].Status().Code)
+			wantError := ""
+			if c.status == codes.Error {
+				wantError = kind
+			}
+			require.Equal(t, map[string]float64{wantError: 3}, r.sums("run.duration", "error.type"))
+			spanAttrs := attribute.NewSet(r.spans.Ended()[0].Attributes()...)
+			gotError, _ := spanAttrs.Value("error.type")
+			require.Equal(t, wantError, gotError.AsString())
 			require.Empty(t, r.sums("amount", "unit"))
 			require.Empty(t, r.observer.started.newer)
 			r.requireNothingPrivate()
@@ -184,7 +199,9 @@ func TestAFloodIsCountedOnceUnderOneName(t *testing.T) {
 	require.NoError(t, r.gate.Close())
 	approvaltest.LeftEvents(t, r.gate, "", approval.EventRefused, approval.EventSuppressed)
 	require.Equal(t, map[string]float64{"invalid_arguments": 300}, r.sums("events", "outcome"))
+	require.Equal(t, map[string]float64{"invalid_arguments": 300}, r.sums("events", "error.type"))
 	require.Equal(t, map[string]float64{"_other": 300}, r.sums("events", "tool"))
+	require.Equal(t, map[string]float64{"_other": 300}, r.sums("events", "gen_ai.tool.name"))
 	require.Empty(t, r.observer.tools.known, "made-up names take no real tool's place")
 }
 

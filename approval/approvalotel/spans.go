@@ -23,11 +23,7 @@ func (o *Observer) ended(ctx context.Context, e *approval.Event, base, attrs []a
 	ctx = trace.ContextWithSpanContext(ctx, s.parent)
 	took := max(0, e.Time.Sub(s.at))
 	o.runs.Record(ctx, took.Seconds(), metric.WithAttributes(with(base, "event", string(e.Kind))...))
-	var fault string
-	if e.Kind == approval.EventFailed || e.Kind == approval.EventUnknown {
-		fault = string(e.Kind)
-	}
-	o.span(ctx, "planapply.run", took, attrs, fault)
+	o.span(ctx, "planapply.run", took, attrs, errorType(e))
 }
 
 // span emits a span that ends now. Events follow the store's clock, which may
