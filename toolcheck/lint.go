@@ -22,7 +22,8 @@ const (
 type Finding struct {
 	// Rule is one of "mixed-read-write", "free-form-write",
 	// "missing-annotations", "contradictory-annotations", "ungated",
-	// "invalid-name" and "unportable-schema". Later releases may add more.
+	// "invalid-name", "unportable-schema", "invalid-header" and
+	// "long-description". Later releases may add more.
 	Rule     string   `json:"rule"`
 	Severity Severity `json:"severity"`
 	Tool     string   `json:"tool"`
@@ -57,7 +58,9 @@ func Lint(tools []*mcp.Tool, opts *LintOptions) []Finding {
 			findings = append(findings, Finding{rule, severity, display(t.Name), message, fix})
 		}
 		lintName(t, opts.Server, seen[t.Name], report)
+		lintDescription(t, report)
 		lintSchemas(t, report)
+		lintHeaders(t, report)
 		lintAnnotations(t, report)
 		if !t.reads() {
 			lintMixed(t, report)

@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/planapply/planapply/internal/glob"
+	"github.com/planapply/planapply/internal/toollist"
 	"github.com/planapply/planapply/risk"
 )
 
@@ -59,11 +60,13 @@ func Permissions(server string, tools []*mcp.Tool, opts *PermissionsOptions) (*R
 	r := &Rules{Allow: []string{}, Ask: []string{}, Deny: []string{}}
 	chosen := map[string]int{}
 	matched := map[string]bool{}
+	var names []string
 	for _, t := range inspect(tools, opts.Risk) {
 		if t.Name == "" {
 			r.Notes = append(r.Notes, "a tool has no name, and so no rule")
 			continue
 		}
+		names = append(names, t.Name)
 		rule := ruleName(server, t.Name)
 		list, note := t.permission()
 		for _, pattern := range opts.Deny {
@@ -86,10 +89,18 @@ func Permissions(server string, tools []*mcp.Tool, opts *PermissionsOptions) (*R
 	}
 	for _, pattern := range opts.Deny {
 		if !matched[pattern] {
-			r.Notes = append(r.Notes, "the deny pattern "+quote(pattern)+" matches no tool")
+			r.Notes = append(r.Notes, unmatchedNote(pattern, names))
 		}
 	}
 	return r, nil
+}
+
+func unmatchedNote(pattern string, names []string) string {
+	note := "the deny pattern " + quote(pattern) + " matches no tool, so it denies nothing"
+	if nearest := toollist.Nearest(pattern, names); nearest != "" {
+		note += "; the nearest is " + quote(nearest)
+	}
+	return note
 }
 
 func (t tool) permission() (list int, note string) {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf16"
 )
 
 // Limits on a tool's name with the client's prefix: that of the model APIs,
@@ -34,6 +35,19 @@ func lintName(t tool, server string, duplicate bool, report reporter) {
 		}
 		report(rule, severity, fmt.Sprintf("its name takes at least %d characters with a client's prefix, and clients stop at %d to %d", n, cautionName, maxName),
 			fmt.Sprintf("shorten it by %d or more", n-cautionName))
+	}
+}
+
+// maxDescription is where Claude Code cuts a tool's description. Its docs say
+// 2 KB; it counts as JavaScript does, in UTF-16 code units.
+const maxDescription = 2048
+
+func lintDescription(t tool, report reporter) {
+	length := len(utf16.Encode([]rune(t.Description)))
+	if length > maxDescription {
+		report("long-description", Warning,
+			fmt.Sprintf("its description has %d characters, and Claude Code shows the model only the first %d (2 KB)", length, maxDescription),
+			fmt.Sprintf("shorten it by %d or more, and put warnings first", length-maxDescription))
 	}
 }
 

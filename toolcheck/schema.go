@@ -45,7 +45,7 @@ func (s schema) walk(path string, visit func(path string, s schema)) {
 		return
 	}
 	visit(path, s)
-	for _, keyword := range []string{"properties", "patternProperties", "$defs", "definitions"} {
+	for _, keyword := range []string{"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"} {
 		children := asSchema(s[keyword])
 		for _, name := range children.keys() {
 			asSchema(children[name]).walk(strings.TrimPrefix(path+"."+name, "."), visit)
@@ -53,6 +53,9 @@ func (s schema) walk(path string, visit func(path string, s schema)) {
 	}
 	for _, keyword := range []string{"items", "additionalProperties"} {
 		asSchema(s[keyword]).walk(path+"[]", visit)
+	}
+	for _, keyword := range []string{"if", "then", "else", "not", "contains", "propertyNames", "unevaluatedItems", "unevaluatedProperties"} {
+		asSchema(s[keyword]).walk(path, visit)
 	}
 	for _, keyword := range append([]string{"prefixItems"}, combinators...) {
 		for _, child := range asList(s[keyword]) {

@@ -1,4 +1,4 @@
-// Package toolcheck reviews the tools of any MCP server. Get them with [List]
+// Package toolcheck reviews the tools of any MCP server. Get them with [ListAll]
 // or [ListServer]. Then [Lint] finds tools that are unsafe or that clients
 // reject, and [Permissions] works out Claude Code's rules for them.
 //
@@ -17,7 +17,8 @@ import (
 // maxPages ends a listing that a faulty server would never end.
 const maxPages = 10_000
 
-// List returns every tool of a connected server, from all pages.
+// List returns the tools that one session is offered, from all pages. Other
+// clients may be offered more, which [ListAll] finds.
 func List(ctx context.Context, session *mcp.ClientSession) ([]*mcp.Tool, error) {
 	var tools []*mcp.Tool
 	seen := map[string]bool{}
@@ -35,20 +36,22 @@ func List(ctx context.Context, session *mcp.ClientSession) ([]*mcp.Tool, error) 
 	return nil, fmt.Errorf("listing tools: the server's pages do not end (stopped after %d)", len(seen))
 }
 
-// ListServer returns the tools of a server in this process as a client sees
-// them, after all middleware. It is meant for tests.
+// ListServer is [ListAll] for a server in this process: it returns the tools as
+// clients are sent them, after all middleware. It is meant for tests.
 func ListServer(ctx context.Context, server *mcp.Server) ([]*mcp.Tool, error) {
-	serverEnd, clientEnd := mcp.NewInMemoryTransports()
-	serverSession, err := server.Connect(ctx, serverEnd, nil)
-	if err != nil {
-		return nil, fmt.Errorf("starting the server: %w", err)
-	}
-	defer serverSession.Close()
-	client := mcp.NewClient(&mcp.Implementation{Name: "planapply-toolcheck", Version: "1"}, nil)
-	session, err := client.Connect(ctx, clientEnd, nil)
-	if err != nil {
-		return nil, fmt.Errorf("connecting to the server: %w", err)
-	}
-	defer session.Close()
-	return List(ctx, session)
+	var sessions []*mcp.ServerSession
+	defer func() {
+		for _, session := range sessions {
+			_ = session.Close() // Its client has gone.
+		}
+	}()
+	return ListAll(ctx, func() (mcp.Transport, error) {
+		serverEnd, clientEnd := mcp.NewInMemoryTransports()
+		session, err := server.Connect(ctx, serverEnd, nil)
+		if err != nil {
+			return nil, fmt.Errorf("starting the server: %w", err)
+		}
+		sessions = append(sessions, session)
+		return clientEnd, nil
+	})
 }

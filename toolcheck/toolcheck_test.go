@@ -34,6 +34,12 @@ func marked(marker string, t *mcp.Tool) *mcp.Tool {
 	return t
 }
 
+func described(description string) *mcp.Tool {
+	t := tool("get_x", reads, "")
+	t.Description = description
+	return t
+}
+
 func TestListServer(t *testing.T) {
 	server := mcp.NewServer(&mcp.Implementation{Name: "s"}, &mcp.ServerOptions{PageSize: 2})
 	tools, err := toolcheck.ListServer(t.Context(), server)
@@ -105,6 +111,10 @@ func TestLint(t *testing.T) {
 		{withSchema("x", adds, `{"type":"object","properties":{"action":{"$ref":"#/$defs/a"}},
 			"$defs":{"a":{"$ref":"#/$defs/a","enum":["get","add"]}}}`), "unportable-schema mixed-read-write"},
 		{badOutput, "unportable-schema!"},
+		{described(strings.Repeat("x", 2048)), ""},
+		{described(strings.Repeat("x", 2049)), "long-description"},
+		{described(strings.Repeat("語", 2048)), ""},
+		{described(strings.Repeat("🙂", 1025)), "long-description"},
 	} {
 		var got []string
 		for _, f := range toolcheck.Lint([]*mcp.Tool{c.tool, nil}, &toolcheck.LintOptions{Server: "s"}) {
