@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/planapply/planapply/internal/batch"
+	"github.com/planapply/planapply/approval/internal/groupcommit"
 )
 
 // SQLSTATE codes.
@@ -76,9 +76,9 @@ func send(ctx context.Context, conn *pgx.Conn, statements ...statement) (rows []
 // query sends statements that change nothing.
 func (s *Store) query(ctx context.Context, statements ...statement) (rows []row, err error) {
 	if s.closed.Load() {
-		return nil, batch.ErrClosed
+		return nil, groupcommit.ErrClosed
 	}
-	ctx, cancel := context.WithTimeout(ctx, batch.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, groupcommit.Timeout)
 	defer cancel()
 	err = s.withConn(ctx, func(conn *pgx.Conn) (again bool, err error) {
 		rows, _, err = send(ctx, conn, statements...)

@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/planapply/planapply/internal/batch"
+	"github.com/planapply/planapply/approval/internal/groupcommit"
 )
 
 // Options configure [Open] and [New].
@@ -68,7 +68,7 @@ func New(ctx context.Context, pool *pgxpool.Pool, opts *Options) (*Store, error)
 		return nil, wrap(err)
 	}
 	s := &Store{pool: pool, schema: schema, entries: pgx.Identifier{schema, entriesTable}.Sanitize()}
-	s.queue = batch.NewQueue(s.commit)
+	s.queue = groupcommit.NewQueue(s.commit)
 	err = s.withConn(ctx, func(conn *pgx.Conn) (again bool, err error) {
 		err = s.setUp(ctx, conn, o)
 		return conn.IsClosed(), err

@@ -12,8 +12,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/planapply/planapply/approval/internal/proctest"
 	"github.com/planapply/planapply/approval/store"
-	"github.com/planapply/planapply/internal/batch/proctest"
 	"github.com/planapply/planapply/internal/pgtest"
 )
 

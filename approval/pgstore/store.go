@@ -18,8 +18,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/planapply/planapply/approval/internal/groupcommit"
 	"github.com/planapply/planapply/approval/store"
-	"github.com/planapply/planapply/internal/batch"
 )
 
 // A Store is a [store.Store] and a ticket ledger in PostgreSQL. It is safe for
@@ -30,8 +30,8 @@ type Store struct {
 	schema   string
 	entries  string // the table's name, qualified and quoted
 
-	queue  *batch.Queue
-	ledger batch.Ledger
+	queue  *groupcommit.Queue
+	ledger groupcommit.Ledger
 	closed atomic.Bool
 }
 
@@ -39,7 +39,7 @@ var _ store.Store = (*Store)(nil)
 
 // Get implements [store.Store].
 func (s *Store) Get(ctx context.Context, keys ...string) ([]store.Entry, error) {
-	entries, err := batch.Get(keys, func(keys []string) ([]store.Entry, error) {
+	entries, err := groupcommit.Get(keys, func(keys []string) ([]store.Entry, error) {
 		return s.fetch(ctx, sql(`SELECT key, n, value FROM `+s.entries+` WHERE key = ANY($1)`, texts(keys)))
 	})
 	return entries, wrap(err)
@@ -47,7 +47,7 @@ func (s *Store) Get(ctx context.Context, keys ...string) ([]store.Entry, error) 
 
 // Scan implements [store.Store].
 func (s *Store) Scan(ctx context.Context, r store.Range) ([]store.Entry, error) {
-	r, err := batch.TextRange(r)
+	r, err := groupcommit.TextRange(r)
 	if err != nil {
 		return nil, wrap(err)
 	}

@@ -7,17 +7,17 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/planapply/planapply/internal/batch"
+	"github.com/planapply/planapply/approval/internal/groupcommit"
 )
 
 // At this level each statement, in a volatile function too, sees what was
 // committed before it began, so a read that follows the locks is current.
 const beginSQL = `BEGIN ISOLATION LEVEL READ COMMITTED`
 
-// commit is a [batch.CommitFunc] of two round trips: lock and read, then write
+// commit is a [groupcommit.CommitFunc] of two round trips: lock and read, then write
 // and commit.
-func (s *Store) commit(ctx context.Context, b *batch.Batch) error {
-	opening := s.begin(b.Keys(), b.Reads())
+func (s *Store) commit(ctx context.Context, group *groupcommit.Group) error {
+	opening := s.begin(group.Keys(), group.Reads())
 	return s.withConn(ctx, func(conn *pgx.Conn) (again bool, err error) {
 		rows, _, err := send(ctx, conn, opening...)
 		if err != nil {
@@ -27,7 +27,7 @@ func (s *Store) commit(ctx context.Context, b *batch.Batch) error {
 		for _, row := range rows {
 			stored[string(row[0])] = toInt(row[1])
 		}
-		_, succeeded, err := send(ctx, conn, s.change(b.Resolve(stored)), sql(`COMMIT`))
+		_, succeeded, err := send(ctx, conn, s.change(group.Resolve(stored)), sql(`COMMIT`))
 		if sqlState(err) != "" && succeeded == 0 {
 			return rolledBack(conn, err)
 		}
@@ -42,7 +42,7 @@ func rolledBack(conn *pgx.Conn, err error) (again bool, _ error) {
 		return conn.IsClosed(), err
 	}
 	// Stores lock in one order, so a deadlock is with another program.
-	return state == deadlockDetected, batch.Rejected(err)
+	return state == deadlockDetected, groupcommit.Rejected(err)
 }
 
 // begin opens a transaction that has keys to itself, and gets reads. It
@@ -51,7 +51,7 @@ func rolledBack(conn *pgx.Conn, err error) (again bool, _ error) {
 // merely wait for each other.
 func (s *Store) begin(keys, reads []string) []statement {
 	opening := []statement{sql(beginSQL)}
-	if len(keys) > batch.MaxOps { // too many for the server's lock table
+	if len(keys) > groupcommit.MaxOps { // too many for the server's lock table
 		opening, keys = s.beginAlone(), nil
 	}
 	ids := make([]int64, len(keys))
@@ -79,7 +79,7 @@ func (s *Store) lockID(key string) int64 {
 }
 
 // change returns the statement that makes all of changes.
-func (s *Store) change(changes []batch.Change) statement {
+func (s *Store) change(changes []groupcommit.Change) statement {
 	var (
 		removed, keys []string
 		kept          = []string{} // nil would be NULL

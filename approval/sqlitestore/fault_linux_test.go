@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/planapply/planapply/approval/internal/proctest"
 	"github.com/planapply/planapply/approval/store"
-	"github.com/planapply/planapply/internal/batch/proctest"
 )
 
 // The kernel refuses to grow the log in the middle of a commit. The limit is

@@ -17,8 +17,8 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"github.com/planapply/planapply/approval/internal/groupcommit"
 	"github.com/planapply/planapply/approval/store"
-	"github.com/planapply/planapply/internal/batch"
 )
 
 // Options configure [Open].
@@ -67,7 +67,7 @@ func open(ctx context.Context, path string, o Options) (*Store, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, batch.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, groupcommit.Timeout)
 	defer cancel()
 	path, size, err := locate(path, o)
 	if err != nil {
@@ -85,7 +85,7 @@ func open(ctx context.Context, path string, o Options) (*Store, error) {
 	s := &Store{
 		readers: connect(path, readerParams, min(max(runtime.GOMAXPROCS(0), 4), 16)),
 		writer:  w,
-		queue:   batch.NewQueue(w.commit),
+		queue:   groupcommit.NewQueue(w.commit),
 	}
 	if err := whileBusy(ctx, func() error { return s.setUp(ctx, version) }); err != nil {
 		_ = s.Close()

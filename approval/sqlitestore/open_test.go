@@ -11,8 +11,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/planapply/planapply/approval/internal/proctest"
 	"github.com/planapply/planapply/approval/store"
-	"github.com/planapply/planapply/internal/batch/proctest"
 )
 
 // execute runs statements as another program would.

@@ -16,8 +16,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/planapply/planapply/approval/internal/groupcommit"
 	"github.com/planapply/planapply/approval/store"
-	"github.com/planapply/planapply/internal/batch"
 )
 
 // A Store is a [store.Store] and a ticket ledger in a SQLite file. It is safe
@@ -27,8 +27,8 @@ type Store struct {
 	get, forward, backward *sql.Stmt
 
 	writer *writer
-	queue  *batch.Queue
-	ledger batch.Ledger
+	queue  *groupcommit.Queue
+	ledger groupcommit.Ledger
 	closed atomic.Bool
 }
 
@@ -46,7 +46,7 @@ const (
 
 // Get implements [store.Store].
 func (s *Store) Get(ctx context.Context, keys ...string) ([]store.Entry, error) {
-	entries, err := batch.Get(keys, func(keys []string) ([]store.Entry, error) {
+	entries, err := groupcommit.Get(keys, func(keys []string) ([]store.Entry, error) {
 		if err := s.usable(ctx); err != nil {
 			return nil, err
 		}
@@ -57,7 +57,7 @@ func (s *Store) Get(ctx context.Context, keys ...string) ([]store.Entry, error) 
 
 // Scan implements [store.Store].
 func (s *Store) Scan(ctx context.Context, r store.Range) ([]store.Entry, error) {
-	r, err := batch.TextRange(r)
+	r, err := groupcommit.TextRange(r)
 	if err := errors.Join(s.usable(ctx), err); err != nil {
 		return nil, wrap(err)
 	}
@@ -103,7 +103,7 @@ func (s *Store) Close() error {
 // interrupting one would cost two goroutines and its connection.
 func (s *Store) usable(ctx context.Context) error {
 	if s.closed.Load() {
-		return batch.ErrClosed
+		return groupcommit.ErrClosed
 	}
 	return ctx.Err()
 }

@@ -11,7 +11,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"github.com/planapply/planapply/internal/batch"
+	"github.com/planapply/planapply/approval/internal/groupcommit"
 )
 
 const (
@@ -28,23 +28,23 @@ type writer struct {
 	read, put, count, remove *sql.Stmt
 }
 
-// commit is a [batch.CommitFunc].
-func (w *writer) commit(ctx context.Context, b *batch.Batch) error {
+// commit is a [groupcommit.CommitFunc].
+func (w *writer) commit(ctx context.Context, group *groupcommit.Group) error {
 	err := transact(ctx, w.db, func(tx *sql.Tx) error {
-		if err := w.apply(tx, b); err != nil {
-			return batch.Rejected(err)
+		if err := w.apply(tx, group); err != nil {
+			return groupcommit.Rejected(err)
 		}
 		return nil
 	})
 	if code(err) == sqlite3.SQLITE_FULL {
 		// Even from COMMIT, this means that the log holds no commit record.
-		return batch.Rejected(err)
+		return groupcommit.Rejected(err)
 	}
 	return err
 }
 
-func (w *writer) apply(tx *sql.Tx, b *batch.Batch) error {
-	found, err := lookup(tx.Stmt(w.read), b.Reads())
+func (w *writer) apply(tx *sql.Tx, group *groupcommit.Group) error {
+	found, err := lookup(tx.Stmt(w.read), group.Reads())
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (w *writer) apply(tx *sql.Tx, b *batch.Batch) error {
 		stored[e.Key] = e.N
 	}
 	put, count, remove := tx.Stmt(w.put), tx.Stmt(w.count), tx.Stmt(w.remove)
-	for _, c := range b.Resolve(stored) {
+	for _, c := range group.Resolve(stored) {
 		switch {
 		case c.N == 0:
 			_, err = remove.Exec(c.Key)

@@ -1,4 +1,4 @@
-package batch
+package groupcommit
 
 import (
 	"context"
@@ -15,7 +15,7 @@ import (
 	"github.com/planapply/planapply/approval/store"
 )
 
-// A batch has the effect, and the conflicts, of its writes one after another.
+// A group has the effect, and the conflicts, of its writes one after another.
 func TestResolve(t *testing.T) {
 	keys := []string{"a", "b", "c"}
 	ops := rapid.SliceOfNDistinct(rapid.Custom(func(t *rapid.T) store.Op {
@@ -32,18 +32,18 @@ func TestResolve(t *testing.T) {
 		ctx := t.Context()
 		serial, batched := store.NewMemory(nil), store.NewMemory(nil)
 		for range 10 {
-			var b Batch
+			var g Group
 			for _, ops := range rapid.SliceOfN(ops, 1, 6).Draw(t, "writes") {
-				b.writes = append(b.writes, &write{ops: ops})
+				g.writes = append(g.writes, &write{ops: ops})
 			}
 			stored := map[string]int64{}
-			entries, err := batched.Get(ctx, b.Reads()...)
+			entries, err := batched.Get(ctx, g.Reads()...)
 			require.NoError(t, err)
 			for _, e := range entries {
 				stored[e.Key] = e.N
 			}
-			b.Resolve(nil) // an earlier attempt leaves no trace
-			for _, c := range b.Resolve(stored) {
+			g.Resolve(nil) // an earlier attempt leaves no trace
+			for _, c := range g.Resolve(stored) {
 				require.NotNil(t, c.Value)
 				o := store.Put(c.Key, c.N, c.Value)
 				if c.N == 0 {
@@ -53,7 +53,7 @@ func TestResolve(t *testing.T) {
 				}
 				require.NoError(t, batched.Write(ctx, o))
 			}
-			for _, w := range b.writes {
+			for _, w := range g.writes {
 				require.Equal(t, serial.Write(ctx, w.ops...), w.conflict)
 			}
 			want, _ := serial.Get(ctx, keys...)
@@ -71,12 +71,12 @@ type rig struct {
 
 func newRig(outcome func(keys []string) error) *rig {
 	r := &rig{}
-	r.Queue = NewQueue(func(ctx context.Context, b *Batch) error {
-		r.commits = append(r.commits, b.Keys())
-		b.Resolve(nil)
+	r.Queue = NewQueue(func(ctx context.Context, g *Group) error {
+		r.commits = append(r.commits, g.Keys())
+		g.Resolve(nil)
 		time.Sleep(time.Second)
 		if outcome != nil {
-			return outcome(b.Keys())
+			return outcome(g.Keys())
 		}
 		return ctx.Err()
 	})

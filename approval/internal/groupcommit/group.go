@@ -1,4 +1,4 @@
-package batch
+package groupcommit
 
 import (
 	"slices"
@@ -7,10 +7,10 @@ import (
 	"github.com/planapply/planapply/approval/store"
 )
 
-// A Batch is the writes of one transaction, in order of arrival.
-type Batch struct{ writes []*write }
+// A Group is the writes of one transaction, in order of arrival.
+type Group struct{ writes []*write }
 
-// A Change is a batch's net effect on one key.
+// A Change is a group's net effect on one key.
 type Change struct {
 	Key string
 	// N is 0 to remove the key.
@@ -21,15 +21,15 @@ type Change struct {
 	KeepValue bool
 }
 
-// Keys returns every key that the batch touches, sorted, once each.
-func (b *Batch) Keys() []string { return b.keys(true) }
+// Keys returns every key that the group touches, sorted, once each.
+func (g *Group) Keys() []string { return g.keys(true) }
 
 // Reads returns the keys whose N Resolve needs, sorted, once each.
-func (b *Batch) Reads() []string { return b.keys(false) }
+func (g *Group) Reads() []string { return g.keys(false) }
 
-func (b *Batch) keys(blindToo bool) []string {
+func (g *Group) keys(blindToo bool) []string {
 	var keys []string
-	for _, w := range b.writes {
+	for _, w := range g.writes {
 		for _, o := range w.ops {
 			if blindToo || !o.Blind() {
 				keys = append(keys, o.Key)
@@ -43,16 +43,16 @@ func (b *Batch) keys(blindToo bool) []string {
 // Resolve plays the writes in order over stored, the N of each of Reads that
 // exists. It notes which conflict and returns the others' net effect, sorted
 // by key. It may be called again for another attempt.
-func (b *Batch) Resolve(stored map[string]int64) []Change {
+func (g *Group) Resolve(stored map[string]int64) []Change {
 	var changes []Change
-	index := make(map[string]int, 8*len(b.writes))
+	index := make(map[string]int, 8*len(g.writes))
 	current := func(key string) Change {
 		if i, ok := index[key]; ok {
 			return changes[i]
 		}
 		return Change{Key: key, N: stored[key], Value: []byte{}, KeepValue: stored[key] > 0}
 	}
-	for _, w := range b.writes {
+	for _, w := range g.writes {
 		w.conflict = nil
 		for _, o := range w.ops {
 			if _, ok := o.Next(current(o.Key).N); !ok {

@@ -1,7 +1,7 @@
-// Package batch is what the SQL stores share. A [Queue] gathers concurrent
-// writes into one transaction, [Batch.Resolve] reduces them to their net
+// Package groupcommit is what the SQL stores share. A [Queue] gathers concurrent
+// writes into one transaction, [Group.Resolve] reduces them to their net
 // effect, and a [Ledger] spends ids on top of any store.
-package batch
+package groupcommit
 
 import (
 	"context"
@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// MaxOps and maxBytes bound a batch. A larger write commits alone.
+	// MaxOps and maxBytes bound a group. A larger write commits alone.
 	MaxOps   = 512
 	maxBytes = 4 << 20
 
@@ -26,9 +26,9 @@ const (
 // ErrClosed is the error of a store that has been closed.
 var ErrClosed = errors.New("the store is closed")
 
-// A CommitFunc runs one transaction: it locks, reads b.Reads, calls b.Resolve,
+// A CommitFunc runs one transaction: it locks, reads g.Reads, calls g.Resolve,
 // writes the changes and commits.
-type CommitFunc func(ctx context.Context, b *Batch) error
+type CommitFunc func(ctx context.Context, g *Group) error
 
 type rejectedError struct{ error }
 
@@ -47,7 +47,7 @@ type write struct {
 	done     chan error // buffered: the caller may have left
 }
 
-// A Queue commits one batch at a time. Whatever arrives meanwhile forms the
+// A Queue commits one group at a time. Whatever arrives meanwhile forms the
 // next, so no timer delays anyone. An idle queue has no goroutine.
 type Queue struct {
 	commit CommitFunc
@@ -105,7 +105,7 @@ func (q *Queue) enqueue(w *write) error {
 	return nil
 }
 
-// Close refuses new and waiting writes, and waits for the running batch.
+// Close refuses new and waiting writes, and waits for the running group.
 func (q *Queue) Close() {
 	q.mu.Lock()
 	q.closed = true
@@ -121,12 +121,12 @@ func (q *Queue) drain() {
 	for writes := q.take(); len(writes) > 0; writes = q.take() {
 		q.run(writes)
 		if len(writes) > 1 {
-			runtime.Gosched() // callers just released may join the next batch
+			runtime.Gosched() // callers just released may join the next group
 		}
 	}
 }
 
-// take removes the next batch. If there is none, the worker must end.
+// take removes the next group. If there is none, the worker must end.
 func (q *Queue) take() []*write {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -151,7 +151,7 @@ func (q *Queue) run(writes []*write) {
 	}
 	// The transaction belongs to no one caller, so none can cancel it.
 	ctx, cancel := context.WithTimeout(context.Background(), Timeout)
-	err := q.commit(ctx, &Batch{writes: writes})
+	err := q.commit(ctx, &Group{writes: writes})
 	cancel()
 	if _, rejected := errors.AsType[rejectedError](err); rejected && len(writes) > 1 {
 		half := len(writes) / 2
