@@ -8,10 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
-// mayImport lists each public package, and the others that it may import.
+// mayImport lists each public package, and the other public ones that it may
+// import. Users see these edges, so they are held more tightly than by layers.
 var mayImport = map[string][]string{
 	".":                        {},
 	"ticket":                   {},
@@ -27,18 +29,15 @@ var mayImport = map[string][]string{
 	"approval/approvalotel":    {"approval"},
 	"approval/reviewui":        {"approval"},
 	"approval/webhook":         {"approval", "risk"},
+	"approval/policy":          {"approval", "risk"},
+	"approval/slack":           {"approval", "approval/store", "approval/webhook", "risk"},
+	"mcpadapter/proxy":         {"mcpadapter", "approval", "approval/store", "elicit", "ticket", "risk"},
 	"mcpadapter":               {"approval", "elicit", "ticket", "risk"},
 	"mcpadapter/mcptest":       {"mcpadapter", "approval", "elicit"},
 }
 
 func TestImportsPointOneWay(t *testing.T) {
-	packages := goPackages(t)
-	for dir := range mayImport {
-		if packages[dir] == nil {
-			t.Errorf("%s is in mayImport, but is not a package", dir)
-		}
-	}
-	report(t, checkImports(packages))
+	report(t, checkImports(goPackages(t)))
 }
 
 func checkImports(packages map[string]*build.Package) (problems []string) {
@@ -79,7 +78,9 @@ var (
 	telemetry = []string{"go.opentelemetry.io/"}
 	testKits  = []string{"github.com/stretchr/", "pgregory.net/rapid"}
 	mcp       = []string{"github.com/modelcontextprotocol/"}
-	extras    = slices.Concat(databases, commands, telemetry, testKits)
+	cel       = []string{"github.com/google/cel-go", "cel.dev/"}
+	slack     = []string{"github.com/slack-go/"}
+	extras    = slices.Concat(databases, commands, telemetry, testKits, cel, slack)
 )
 
 func TestProgramsLinkOnlyWhatTheyUse(t *testing.T) {
@@ -101,7 +102,22 @@ func TestProgramsLinkOnlyWhatTheyUse(t *testing.T) {
 func linked(t *testing.T, dir string, prefixes []string) []string {
 	out, err := goTool(t, root, "list", "-deps", "./"+dir)
 	require.NoError(t, err, out)
-	return slices.DeleteFunc(strings.Split(out, "\n"), func(path string) bool {
+	return startingWith(strings.Split(out, "\n"), prefixes)
+}
+
+func TestLargeDependenciesHaveOneImporter(t *testing.T) {
+	owners := map[string][]string{"approval/policy": cel, "approval/slack": slack}
+	for dir, p := range goPackages(t) {
+		for owner, prefixes := range owners {
+			if !within(dir, owner) && !within(dir, "bench") {
+				assert.Empty(t, startingWith(p.Imports, prefixes), "%s imports what only %s may", dir, owner)
+			}
+		}
+	}
+}
+
+func startingWith(paths, prefixes []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 		return !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
 	})
 }

@@ -141,7 +141,3 @@ func completeID(s *desk.Scope, state approval.State) cobra.CompletionFunc {
 		return ids, cobra.ShellCompDirectiveNoFileComp
 	}
 }
-
-// ServeName is not the library's default, so that serve is no replica of a Go
-// server that shares its store.
-const ServeName = "planapply"

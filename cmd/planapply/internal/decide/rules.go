@@ -93,10 +93,10 @@ func makeRoomForRule(ctx context.Context, s *desk.Scope) (err error) {
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
 	names, err := approval.Servers(ctx, st)
-	if err != nil || len(names) > 0 && (s.ServerName != ServeName || slices.Contains(names, ServeName)) {
+	if err != nil || len(names) > 0 && (s.ServerName != desk.ServeName || slices.Contains(names, desk.ServeName)) {
 		return err
 	}
-	gate, err := approval.New(ctx, &approval.Options{Name: cmp.Or(s.ServerName, ServeName), Store: st, Logger: slog.New(slog.DiscardHandler)})
+	gate, err := approval.New(ctx, &approval.Options{Name: cmp.Or(s.ServerName, desk.ServeName), Store: st, Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return err
 	}

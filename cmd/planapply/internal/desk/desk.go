@@ -18,6 +18,10 @@ import (
 	"github.com/planapply/planapply/cmd/planapply/internal/terminal"
 )
 
+// ServeName is the server name of "planapply serve". It is not the library's
+// default, so that serve is no replica of a Go server that shares its store.
+const ServeName = "planapply"
+
 // A Scope is the part of a store that a command works on.
 type Scope struct {
 	Location

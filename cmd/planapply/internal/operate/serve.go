@@ -10,7 +10,6 @@ import (
 
 	"github.com/planapply/planapply/approval"
 	"github.com/planapply/planapply/cmd/planapply/internal/cli"
-	"github.com/planapply/planapply/cmd/planapply/internal/decide"
 	"github.com/planapply/planapply/cmd/planapply/internal/desk"
 	"github.com/planapply/planapply/cmd/planapply/internal/terminal"
 	"github.com/planapply/planapply/mcpadapter"
@@ -22,7 +21,7 @@ func Serve(a *cli.App) *cobra.Command {
 	var (
 		l       desk.Location
 		ttl     cli.SpanFlag
-		opts    = approval.Options{Name: decide.ServeName}
+		opts    = approval.Options{Name: desk.ServeName}
 		adapter mcpadapter.Options
 	)
 	cmd := a.Command("serve", `Run an MCP server, over stdio, through which an agent asks for approval.
