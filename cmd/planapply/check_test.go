@@ -57,6 +57,56 @@ func TestLint(t *testing.T) {
 	assert.Contains(t, newUser(t, faultyServerEnv+"=crash").fails(7, withServer(t, "lint")...), "no database")
 }
 
+func TestLintIgnoresWhatItIsTold(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, faultyServerEnv+"=1")
+	out, warnings := u.pipe("", 0, withServer(t, "lint", "--ignore", "ungated:delete_*,missing-annotations", "--ignore", "ungatd")...)
+	assert.Contains(t, out, "0 errors and 0 warnings in 3 tools, with 2 findings ignored")
+	assert.Equal(t, "Warning: --ignore ungatd matches no finding.\n", warnings)
+	assert.JSONEq(t, "[]", u.ok(withServer(t, "lint", "--json", "--ignore", "*:delete_user")...))
+
+	out, _ = u.pipe("", 1, withServer(t, "lint", "--json", "--ignore", "missing-annotations,ungated:get_user")...)
+	findings := decode[[]toolcheck.Finding](t, out)
+	require.Len(t, findings, 1)
+	assert.Equal(t, "ungated", findings[0].Rule)
+	assert.Contains(t, u.fails(2, withServer(t, "lint", "--ignore", "ungated:")...), "RULE:TOOL")
+}
+
+func TestToolsThatOnlySomeClientsSee(t *testing.T) {
+	t.Parallel()
+	var grown atomic.Bool
+	server := faultyServer(nil)
+	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			result, err := next(ctx, method, req)
+			page, ok := result.(*mcp.ListToolsResult)
+			if !ok || !grown.Load() {
+				return result, err
+			}
+			page.Tools = append(page.Tools, &mcp.Tool{Name: "delete_zone", InputSchema: map[string]any{"type": "object", "x-mcp-header": "Zone"}})
+			if req.(*mcp.ListToolsRequest).ClientCapabilities().Elicitation != nil {
+				page.Tools = append(page.Tools, &mcp.Tool{Name: "delete_repository", InputSchema: map[string]any{"type": "object"}})
+			}
+			return page, nil
+		}
+	})
+	web := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
+	defer web.Close()
+
+	u := newUser(t)
+	permissions := []string{"permissions", "--server", "s", "--url", web.URL, "--deny", "delete_*,drop_*", "--write", "s.json"}
+	_, warnings := u.pipe("", 0, permissions...)
+	assert.Contains(t, warnings, `Warning: the deny pattern "drop_*" matches no tool`)
+
+	grown.Store(true)
+	changes, _ := u.pipe("", 1, append(permissions, "--check")...)
+	assert.Contains(t, changes, "mcp__s__delete_repository")
+	assert.Contains(t, changes, "mcp__s__delete_zone")
+	findings, _ := u.pipe("", 1, "lint", "--url", web.URL)
+	assert.Contains(t, findings, "delete_repository (ungated)")
+	assert.Contains(t, findings, "delete_zone (invalid-header)")
+}
+
 func TestPermissions(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, faultyServerEnv+"=1")

@@ -18,6 +18,7 @@ func Lint(a *cli.App) *cobra.Command {
 		t      upstream.Target
 		opts   toolcheck.LintOptions
 		failOn string
+		ignore []string
 	)
 	thresholds := []string{"warning", "error", "never"}
 	cmd := a.Command("lint [flags] (-- COMMAND [ARGS...] | --url URL)", `Report tools that are unsafe, or that clients reject, each with its fix.
@@ -26,14 +27,23 @@ It lists the server's tools and calls none.`, t.Args, func(ctx context.Context, 
 		if !slices.Contains(thresholds, failOn) {
 			return cli.Usagef("--fail-on takes warning, error or never")
 		}
+		exemptions, err := parseExemptions(ignore)
+		if err != nil {
+			return err
+		}
 		tools, err := t.Tools(ctx, command)
 		if err != nil {
 			return err
 		}
-		findings := toolcheck.Lint(tools, &opts)
+		all := toolcheck.Lint(tools, &opts)
+		findings, unused := exempt(all, exemptions)
+		for _, e := range unused {
+			a.Err.Hang("Warning: ", "--ignore "+e.text+" matches no finding.")
+		}
 		counts := map[toolcheck.Severity]int{}
 		for _, f := range findings {
-			if counts[f.Severity]++; !a.JSON {
+			counts[f.Severity]++
+			if !a.JSON {
 				a.Out.Say("%s: %s (%s)", f.Severity, f.Tool, f.Rule)
 				a.Out.Hang("  Why: ", f.Message+".")
 				a.Out.Hang("  Fix: ", f.Fix+".")
@@ -46,6 +56,9 @@ It lists the server's tools and calls none.`, t.Args, func(ctx context.Context, 
 			}
 		}
 		total := terminal.Count(counts[toolcheck.Error], "error") + " and " + terminal.Count(counts[toolcheck.Warning], "warning") + " in " + terminal.Count(len(tools), "tool")
+		if ignored := len(all) - len(findings); ignored > 0 {
+			total += ", with " + terminal.Count(ignored, "finding") + " ignored"
+		}
 		if failOn == "warning" && len(findings) > 0 || failOn == "error" && counts[toolcheck.Error] > 0 {
 			return cli.Failf(cli.ErrCheckFailed, "%s", total)
 		}
@@ -58,6 +71,7 @@ It lists the server's tools and calls none.`, t.Args, func(ctx context.Context, 
 	opts.Risk = cli.WordFlag(cmd)
 	cli.NameVar(cmd, &opts.Server, "server", "NAME", "the server's name in a client, which counts toward the length of tool names")
 	cmd.Flags().StringVar(&failOn, "fail-on", "warning", "the least `SEVERITY` that gives exit code 1: warning, error or never")
+	cmd.Flags().StringSliceVar(&ignore, "ignore", nil, "leave out the findings of a `RULE`, or of RULE:TOOL; both may be globs (repeatable)")
 	cli.Offer(cmd, "fail-on", thresholds...)
 	return cmd
 }

@@ -47,7 +47,7 @@ the server's tools and calls none.`, t.Args, func(ctx context.Context, command [
 			return cli.Usagef("%v", err)
 		}
 		for _, note := range rules.Notes {
-			a.Err.Hang("Note: ", note+".")
+			a.Err.Hang("Warning: ", note+".")
 		}
 		if file == "" && !check {
 			return a.Out.JSON(map[string]*toolcheck.Rules{"permissions": rules})

@@ -66,20 +66,14 @@ func (t *Target) Tools(ctx context.Context, command []string) (tools []*mcp.Tool
 	return tools, err
 }
 
-func listTools(ctx context.Context, transport mcp.Transport) ([]*mcp.Tool, error) {
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "planapply", Version: cli.Version()}, nil).Connect(ctx, transport, nil)
-	if err != nil {
-		return nil, fmt.Errorf("connecting to the server: %w", err)
-	}
-	defer session.Close()
-	return toolcheck.List(ctx, session)
-}
-
 func overStdio(ctx context.Context, command []string) ([]*mcp.Tool, error) {
 	var said tail // What the server logs must not reach the terminal raw.
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Stderr, cmd.WaitDelay = &said, time.Second
-	tools, err := listTools(ctx, &mcp.CommandTransport{Command: cmd, TerminateDuration: time.Second})
+	tools, err := toolcheck.ListAll(ctx, func() (mcp.Transport, error) {
+		cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+		cmd.Stderr = &said
+		cmd.WaitDelay = time.Second
+		return &mcp.CommandTransport{Command: cmd, TerminateDuration: time.Second}, nil
+	})
 	if err != nil {
 		return nil, fmt.Errorf("%w%s", err, terminal.Around(". It last wrote: ", said.String(), ""))
 	}
@@ -119,11 +113,16 @@ func (t *Target) overHTTP(ctx context.Context) ([]*mcp.Tool, error) {
 		return nil, cli.Usagef("credentials go only over https, or to this machine")
 	}
 	client := &http.Client{Transport: oneOrigin{u, header}}
-	tools, err := listTools(ctx, &mcp.StreamableClientTransport{Endpoint: t.url, HTTPClient: client, MaxRetries: -1, DisableStandaloneSSE: true})
+	tools, err := toolcheck.ListAll(ctx, func() (mcp.Transport, error) {
+		return &mcp.StreamableClientTransport{Endpoint: t.url, HTTPClient: client, MaxRetries: -1, DisableStandaloneSSE: true}, nil
+	})
 	if err == nil {
 		return tools, nil
 	}
-	if tools, older := listTools(ctx, &mcp.SSEClientTransport{Endpoint: t.url, HTTPClient: client}); older == nil {
+	tools, sseErr := toolcheck.ListAll(ctx, func() (mcp.Transport, error) {
+		return &mcp.SSEClientTransport{Endpoint: t.url, HTTPClient: client}, nil
+	})
+	if sseErr == nil {
 		return tools, nil
 	}
 	text := err.Error() // It may quote the URL, or a server that quotes the request.
