@@ -44,9 +44,28 @@ func ClientOf(req *mcp.CallToolRequest) Client {
 }
 
 // canSendRequests is false under streamable HTTP without a session, where a
-// client's reply could not find its way back.
+// client's reply could not find its way back, and after [WithoutStream].
 func canSendRequests(req *mcp.CallToolRequest) bool {
-	return req.Session != nil && (!streamable(req) || req.Session.ID() != "")
+	if req.Session == nil {
+		return false
+	}
+	if !streamable(req) {
+		return true
+	}
+	return req.Session.ID() != "" && req.Extra.Header.Get(noStreamHeader) == ""
+}
+
+// noStreamHeader carries the mark of [WithoutStream], since headers are all that
+// go-sdk passes from an HTTP request to a tool. A client that sets it gains no
+// more than by declaring no forms.
+const noStreamHeader = "Planapply-No-Stream"
+
+// WithoutStream returns a copy of r that says that the server has no stream on
+// which to send its client a request.
+func WithoutStream(r *http.Request) *http.Request {
+	r = r.Clone(r.Context())
+	r.Header.Set(noStreamHeader, "true")
+	return r
 }
 
 func streamable(req *mcp.CallToolRequest) bool {
