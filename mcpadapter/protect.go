@@ -86,6 +86,9 @@ func (p *protector) hides(t *mcp.Tool) bool {
 	if matches(p.opts.Disabled, t.Name) {
 		return true
 	}
+	if isCheckStatus(t) {
+		return false // It writes only the gate's own records, and callers still need to hear how their requests ended.
+	}
 	// A plan tool is named for an effect that it does not cause.
 	return p.opts.ReadOnly && kindOf(t) != kindPlan && (!valueOf(t.Annotations).ReadOnlyHint || p.riskyName(t.Name))
 }

@@ -52,7 +52,8 @@ func (a *Adapter) addCheckStatus(maxWait time.Duration) {
 			"It approves nothing and runs no tool. Follow \"next\". \"proceed\" is true only for a request made with " +
 			requestApprovalName + ", and only once.",
 		InputSchema: input.Input(), OutputSchema: schemaOf[statusReply]().Output(),
-		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)},
+		// It is neither read-only nor idempotent, since it can spend a request's one go-ahead.
+		Annotations: &mcp.ToolAnnotations{DestructiveHint: new(false), OpenWorldHint: new(false)},
 	}
 	mark(tool, kindAdvisory)
 	a.server.AddTool(tool, a.handler(checkStatusName, input, func(ctx context.Context, x *exchange, args []byte) (*mcp.CallToolResult, error) {
@@ -64,6 +65,9 @@ func (a *Adapter) addCheckStatus(maxWait time.Duration) {
 		return x.checkStatus(ctx, unquote(in.RequestID), wait)
 	}))
 }
+
+// isCheckStatus tells our check_status from another tool of that name.
+func isCheckStatus(t *mcp.Tool) bool { return t.Name == checkStatusName && kindOf(t) == kindAdvisory }
 
 func (x *exchange) checkStatus(ctx context.Context, id string, wait time.Duration) (*mcp.CallToolResult, error) {
 	view := x.adapter.gate.AsCaller(x.who)

@@ -169,3 +169,15 @@ func TestRequestApprovalScoresAndChecks(t *testing.T) {
 		c.call("request_approval", advice(name, nil)).refused(approval.ErrInvalidArguments)
 	}
 }
+
+func TestCheckStatusIsNotCalledReadOnly(t *testing.T) {
+	r := newRig(t, nil)
+	r.AddRequestApproval(nil)
+	require.NoError(t, r.Protect(&mcpadapter.ProtectOptions{Auto: true, ReadOnly: true}))
+	c := (&client{version: modern}).join(r)
+	tools := c.tools()
+	require.Contains(t, tools, "check_status", "read-only mode keeps it")
+	assert.NotContains(t, tools, "request_approval")
+	assert.Equal(t, &mcp.ToolAnnotations{DestructiveHint: new(false), OpenWorldHint: new(false)}, tools["check_status"].Annotations)
+	c.call("check_status", object{"request_id": "x"}).refused(approval.ErrNotFound)
+}
