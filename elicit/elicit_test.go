@@ -74,7 +74,7 @@ func TestLinkFallsBackToAForm(t *testing.T) {
 		c.reply = func(_ context.Context, p *mcp.ElicitParams) (*mcp.ElicitResult, error) { got = p; return yes, nil }
 		require.Equal(t, "opened", c.connect(t, server).call(t, first))
 		require.Equal(t, "https://example.com/r/1", got.URL)
-		require.NotEmpty(t, got.ElicitationID)
+		require.Equal(t, version == legacy, got.ElicitationID != "", "only the legacy protocol has this field")
 
 		c = &client{version: version, reply: always(yes)}
 		require.Equal(t, "accepted", c.connect(t, server).call(t, first))

@@ -26,8 +26,9 @@ type exchange struct {
 	who     approval.Principal
 	opts    approval.CallOptions
 
-	round *ask.Round          // What an earlier round left, if this is a retry.
-	retry *mcp.CallToolResult // A question for a modern client, to return as it is.
+	round   *ask.Round          // What an earlier round left, if this is a retry.
+	earlier memo                // That round's payload.
+	retry   *mcp.CallToolResult // A question for a modern client, to return as it is.
 }
 
 func (a *Adapter) newExchange(req *mcp.CallToolRequest, action string) *exchange {
@@ -63,6 +64,9 @@ func (a *Adapter) handler(action string, input *schema.Schema, serve service) mc
 
 func (x *exchange) serve(ctx context.Context, input *schema.Schema, serve service) (*mcp.CallToolResult, error) {
 	if err := x.identify(ctx); err != nil {
+		return nil, err
+	}
+	if err := x.resume(ctx); err != nil {
 		return nil, err
 	}
 	args, err := accept(x.req.Params.Arguments, input, x.adapter.engine.Limits)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
 	"github.com/planapply/planapply/approval"
 	"github.com/planapply/planapply/internal/ask"
 	"github.com/planapply/planapply/internal/glob"
@@ -39,7 +41,7 @@ func (x *exchange) asker() ask.Call {
 // drive makes an engine call that may need a person, and puts its questions to
 // the client. If it sets x.retry, its results do not matter.
 func drive[R any](ctx context.Context, x *exchange, call func(context.Context) (approval.Result[R], error)) (approval.Result[R], error) {
-	earlier := x.resume(ctx)
+	earlier := x.earlier
 	if x.showsForms() {
 		x.opts.Confirm = x.confirm
 	}
@@ -60,21 +62,40 @@ func drive[R any](ctx context.Context, x *exchange, call func(context.Context) (
 	return call(ctx)
 }
 
-// resume takes up what an earlier round left. A state that is forged, expired
-// or another call's permits nothing, and the call goes on as a first one.
-func (x *exchange) resume(ctx context.Context) (m memo) {
+// resume takes up what an earlier round left. After an expired state the call
+// goes on as a first one. Any other state that does not open is refused.
+func (x *exchange) resume(ctx context.Context) error {
 	round, err := x.asker().Resume(ctx)
-	if errors.Is(err, ticket.ErrExpired) {
+	switch {
+	case errors.Is(err, ticket.ErrExpired):
 		x.opts.Answer = x.lateRejection(ctx)
+		return nil
+	case err != nil:
+		return x.refuseState(ctx)
+	case round == nil:
+		return nil
+	case json.Unmarshal(round.Payload, &x.earlier) != nil:
+		return x.refuseState(ctx)
 	}
-	if err != nil || round == nil || json.Unmarshal(round.Payload, &m) != nil {
-		return memo{}
+	x.round = round
+	x.opts.Continue = x.earlier.Continue
+	if x.earlier.Form != "" {
+		x.opts.Answer = new(x.answer(ctx, x.earlier.Form, *round.Answer))
 	}
-	x.round, x.opts.Continue = round, m.Continue
-	if m.Form != "" {
-		x.opts.Answer = new(x.answer(ctx, m.Form, *round.Answer))
+	return nil
+}
+
+// refuseState audits a state that is forged, damaged or another call's, and
+// returns the protocol's error for it. An honest client gets here too, when the
+// server has lost the key that sealed its state. That cannot be told from a
+// forgery, and asking afresh would drop a "no" that came with it.
+func (x *exchange) refuseState(ctx context.Context) error {
+	const cause = "the requestState is not one that this server issued for this call, or the server has restarted with a new key"
+	_ = x.refuse(ctx, approval.ErrInvalidArguments, cause) // For the audit trail alone.
+	return &jsonrpc.Error{
+		Code:    jsonrpc.CodeInvalidParams,
+		Message: cause + ". Nothing ran in this call. If the user still wants it, make the call again without requestState.",
 	}
-	return m
 }
 
 // lateRejection returns the answer to an expired form if it is a no. Dropping

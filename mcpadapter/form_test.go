@@ -77,11 +77,10 @@ func TestAnswerThatNobodyAskedFor(t *testing.T) {
 		r := newRig(t, queued)
 		mcpadapter.AddSingle(r.Adapter, r.refund(), nil)
 		c.join(r)
-		for _, state := range []string{"", "invented"} {
-			c.send(mcp.CallToolParams{
-				Name: "refund", Arguments: large, RequestState: state, InputResponses: mcp.InputResponseMap{"planapply": yes},
-			}).refused(approval.ErrPending)
-		}
+		params := mcp.CallToolParams{Name: "refund", Arguments: large, InputResponses: mcp.InputResponseMap{"planapply": yes}}
+		c.send(params).refused(approval.ErrPending)
+		params.RequestState = "invented"
+		c.sendBadState(params)
 		r.ran(0)
 	})
 }
@@ -98,9 +97,9 @@ func TestReplayedOrSwappedState(t *testing.T) {
 
 	otherArgs, otherTool := retry, retry
 	otherArgs.Arguments, otherTool.Name = object{"order": "A1", "cents": 999}, "credit"
-	for _, res := range []reply{ana.send(otherArgs), ana.send(otherTool), bob.send(retry)} {
-		assert.True(t, res.NeedsInput(), "it should ask afresh")
-	}
+	ana.sendBadState(otherArgs)
+	ana.sendBadState(otherTool)
+	bob.sendBadState(retry)
 	r.ran(0)
 	ana.send(retry).ok()
 	r.skew.Store(int64(2 * time.Minute))

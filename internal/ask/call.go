@@ -75,7 +75,11 @@ func (c Call) wait(ctx context.Context, q Question) Answer {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.Timeout, DefaultTimeout))
 	defer cancel()
 	start := c.now()
-	res, err := c.Request.Session.Elicit(ctx, q.params())
+	params := q.params()
+	if q.URL != "" {
+		params.ElicitationID = ticket.NewID().String() // The legacy protocol requires it, and the modern one has none.
+	}
+	res, err := c.Request.Session.Elicit(ctx, params)
 	var a Answer
 	if err = cmp.Or(ctx.Err(), err); err != nil { // an answer that races the deadline is late
 		a.Cause = fmt.Errorf("asking the client: %w", err)
@@ -126,7 +130,7 @@ func (c Call) Resume(ctx context.Context) (*Round, error) {
 }
 
 // Stale reports whether Resume's error means that the state is forged, another
-// call's, expired or spent. The remedy is to ask afresh.
+// call's, expired or spent. Such a state permits nothing.
 func Stale(err error) bool {
 	return errors.Is(err, ticket.ErrInvalid) || errors.Is(err, ticket.ErrExpired) || errors.Is(err, ticket.ErrSpent)
 }

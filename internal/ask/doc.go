@@ -9,7 +9,7 @@
 //
 //	call := ask.Call{Request: req, Keys: ring, Audience: name, Tenant: tenant, Principal: id}
 //	round, err := call.Resume(ctx)
-//	// err != nil: the state is forged, another call's or expired. Go on as on a first call.
+//	// err != nil: the state is forged, another call's or expired. Refuse it, or ask afresh.
 //	if round != nil && round.Answer != nil {
 //		// *round.Answer answers the question that was asked with round.Payload.
 //	}

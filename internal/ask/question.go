@@ -14,7 +14,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/planapply/planapply/internal/safetext"
-	"github.com/planapply/planapply/ticket"
 )
 
 // Limits on what is shown and what is taken, in characters and lines.
@@ -95,7 +94,7 @@ func checkURL(s string) error {
 func (q Question) params() *mcp.ElicitParams {
 	message := bound(escape(q.Message))
 	if q.URL != "" {
-		return &mcp.ElicitParams{Mode: "url", Message: message, URL: q.URL, ElicitationID: ticket.NewID().String()}
+		return &mcp.ElicitParams{Mode: "url", Message: message, URL: q.URL}
 	}
 	form := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
 	for _, f := range q.Fields {
