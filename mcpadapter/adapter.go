@@ -79,6 +79,7 @@ func New(server *mcp.Server, gate *approval.Gate, opts *Options) *Adapter {
 	o.ReviewURL = strings.TrimRight(o.ReviewURL, "/")
 	o.FormTimeout = cmp.Or(o.FormTimeout, ask.DefaultTimeout)
 	o.WithoutForm = cmp.Or(o.WithoutForm, a.defaultFallback())
+	server.AddSendingMiddleware(a.dropLateNotifications)
 	return a
 }
 

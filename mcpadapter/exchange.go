@@ -50,6 +50,8 @@ func (a *Adapter) handler(action string, input *schema.Schema, serve service) mc
 		if req == nil || req.Params == nil {
 			return nil, errors.New("mcpadapter: the request has no parameters")
 		}
+		ctx, closeWindow := openReplyWindow(ctx, req)
+		defer closeWindow()
 		x := a.newExchange(req, action)
 		res, err := x.serve(ctx, input, serve)
 		if x.retry != nil {
