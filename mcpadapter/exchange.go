@@ -60,7 +60,7 @@ func (a *Adapter) handler(action string, input *schema.Schema, serve service) mc
 		if e, ok := err.(*approval.Error); ok { //nolint:errorlint // One inside a guarded handler's error is not this call's outcome.
 			return a.failure(e, ""), nil
 		}
-		return res, err
+		return fitResult(res), fitError(err)
 	}
 }
 

@@ -2,6 +2,7 @@ package mcpadapter
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,15 +17,17 @@ const listed = 50
 
 func (a *Adapter) addResources() {
 	a.addResource("planapply://requests/pending", "pending_requests", "Your requests that wait for a person, newest first.",
-		func(ctx context.Context, v approval.View) (any, error) {
+		func(ctx context.Context, v approval.View) (*mcp.ReadResourceResult, error) {
 			return a.requests(ctx, v, approval.StatePending)
 		})
 	a.addResource("planapply://requests/history", "request_history", "Your latest requests and how each stands, newest first.",
-		func(ctx context.Context, v approval.View) (any, error) { return a.requests(ctx, v, "") })
+		func(ctx context.Context, v approval.View) (*mcp.ReadResourceResult, error) {
+			return a.requests(ctx, v, "")
+		})
 	a.addResource("planapply://rules", "standing_rules", "The standing rules that let your calls run with nobody asked.", rules)
 }
 
-func (a *Adapter) addResource(uri, name, description string, read func(context.Context, approval.View) (any, error)) {
+func (a *Adapter) addResource(uri, name, description string, read func(context.Context, approval.View) (*mcp.ReadResourceResult, error)) {
 	resource := &mcp.Resource{URI: uri, Name: name, Description: description, MIMEType: "application/json"}
 	a.server.AddResource(resource, func(ctx context.Context, req *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
 		// Options.Principal takes a tool call, so the read is dressed as one.
@@ -35,18 +38,29 @@ func (a *Adapter) addResource(uri, name, description string, read func(context.C
 		if err := x.identify(ctx); err != nil {
 			return nil, err
 		}
-		v, err := read(ctx, a.gate.AsCaller(x.who))
-		if err != nil {
-			return nil, err
-		}
-		data, err := exactjson.Marshal(v)
+		return read(ctx, a.gate.AsCaller(x.who))
+	})
+}
+
+// listResource returns a resource that holds fields, with rows added under key.
+// If that is too long to send it keeps the first rows, and says so.
+func listResource[Row any](key string, rows []Row, fields map[string]any) (*mcp.ReadResourceResult, error) {
+	shown := len(rows)
+	for {
+		fields[key] = rows[:shown]
+		data, err := exactjson.Marshal(fields)
 		if err != nil {
 			return nil, err
 		}
 		res := &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{Text: string(safetext.JSON(data))}}}
 		res.CacheScope = "private" // The default would let a proxy show it to other callers.
-		return res, nil
-	})
+		if shown == 0 || encodedSize(res) <= maxReply {
+			return res, nil
+		}
+		shown = min(shown/2, listed)
+		fields["more"] = true
+		fields["shortened"] = fmt.Sprintf("The list is too large to send, so %d of its %d %s are left out.", len(rows)-shown, len(rows), key)
+	}
 }
 
 type requestRow struct {
@@ -62,14 +76,17 @@ type requestRow struct {
 	ReviewURL string         `json:"review_url,omitempty"`
 }
 
-func (a *Adapter) requests(ctx context.Context, v approval.View, state approval.State) (any, error) {
+func (a *Adapter) requests(ctx context.Context, v approval.View, state approval.State) (*mcp.ReadResourceResult, error) {
 	page, err := v.List(ctx, &approval.Filter{State: state, Limit: listed})
+	if err != nil {
+		return nil, err
+	}
 	rows := []requestRow{}
 	for _, r := range page.Requests {
 		s := a.status(r, false)
 		rows = append(rows, requestRow{r.ID, r.Tool, r.Summary, s.Status, r.State, s.Risk, s.Comments, r.CreatedAt, r.ExpiresAt, s.ReviewURL})
 	}
-	return map[string]any{"requests": rows, "more": page.Next != ""}, err
+	return listResource("requests", rows, map[string]any{"more": page.Next != ""})
 }
 
 type ruleRow struct {
@@ -81,11 +98,14 @@ type ruleRow struct {
 	ExpiresAt time.Time        `json:"expires_at,omitzero"`
 }
 
-func rules(ctx context.Context, v approval.View) (any, error) {
+func rules(ctx context.Context, v approval.View) (*mcp.ReadResourceResult, error) {
 	inForce, err := v.Rules(ctx)
+	if err != nil {
+		return nil, err
+	}
 	rows := []ruleRow{}
 	for _, r := range inForce {
 		rows = append(rows, ruleRow{r.ID, r.Pattern, r.Exact, r.Max, r.Author.ID, r.ExpiresAt})
 	}
-	return map[string]any{"rules": rows}, err
+	return listResource("rules", rows, map[string]any{})
 }

@@ -42,8 +42,29 @@ func (a *Adapter) failure(e *approval.Error, earlierResult string) *mcp.CallTool
 	return res
 }
 
-// success says v twice, since clients show the model one form or the other.
+// success returns v as a result. If that is too long to send and v is a
+// [shortener], v is shortened.
 func success(v any) (*mcp.CallToolResult, error) {
+	res, err := textAndStructure(v)
+	reply, canShorten := v.(shortener)
+	if err != nil || !canShorten {
+		return res, err
+	}
+	size, over := oversize(res)
+	if !over {
+		return res, nil
+	}
+	reply.shorten()
+	res, err = textAndStructure(reply)
+	if err != nil {
+		return nil, err
+	}
+	res.Meta = shortMeta(nil, size)
+	return res, nil
+}
+
+// textAndStructure says v twice, since clients show the model one form or the other.
+func textAndStructure(v any) (*mcp.CallToolResult, error) {
 	data, err := exactjson.Marshal(v)
 	if err != nil {
 		return nil, fmt.Errorf("encoding the reply: %w", err)
