@@ -48,8 +48,9 @@ func (r *Rules) lists() [3]*[]string { return [...]*[]string{&r.Allow, &r.Ask, &
 // Code's configuration.
 //
 // A tool is allowed if it is marked read-only and neither its name nor its
-// schema says otherwise, or if it is the plan tool of a planapply pair. Every
-// other tool asks, unless the options deny it. Each list is sorted and not nil.
+// schema says otherwise, or if it is the plan tool of a planapply pair or
+// planapply's check_status. Every other tool asks, unless the options deny it.
+// Each list is sorted and not nil.
 func Permissions(server string, tools []*mcp.Tool, opts *PermissionsOptions) (*Rules, error) {
 	if strings.TrimSpace(server) == "" {
 		return nil, errors.New("the server's name is empty: use the name that it has in Claude Code's configuration")
@@ -109,6 +110,8 @@ func (t tool) permission() (list int, note string) {
 		return ask, ""
 	case t.reads():
 		return allow, ""
+	case t.Name == "check_status" && t.marker() == "advisory" && t.saysHarmless():
+		return allow, "" // It hands over a go-ahead that a person has given, and runs nothing.
 	case t.hints.ReadOnlyHint:
 		return ask, "is under ask: it is marked read-only, but " + t.doubt()
 	case t.marker() == "plan":

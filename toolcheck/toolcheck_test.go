@@ -145,6 +145,16 @@ func TestServerTextStaysText(t *testing.T) {
 	}
 }
 
+func TestOnlyOurCheckStatusIsAllowed(t *testing.T) {
+	ours, err := toolcheck.Permissions("s", []*mcp.Tool{marked("advisory", tool("check_status", adds, ""))}, nil)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"mcp__s__check_status"}, ours.Allow)
+
+	others, err := toolcheck.Permissions("s", []*mcp.Tool{tool("check_status", adds, ""), marked("advisory", tool("request_approval", adds, ""))}, nil)
+	require.NoError(t, err)
+	assert.Empty(t, others.Allow)
+}
+
 func TestPermissions(t *testing.T) {
 	prompts := tool("get_consent", reads, "")
 	prompts.Meta = mcp.Meta{"anthropic/requiresUserInteraction": true}
