@@ -2,121 +2,109 @@ package pgstore
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
+	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgtype"
-	"github.com/jackc/pgx/v5/pgxpool"
-
-	"github.com/planapply/planapply/approval/internal/groupcommit"
 )
 
-// SQLSTATE codes.
-const (
-	deadlockDetected    = "40P01"
-	readOnlyTransaction = "25006"
-)
+// A connFunc does some work on a connection to the primary. If it fails, again
+// says whether it is safe to repeat. brief ends when the connection is taken
+// for silent, and so suits a round trip that can be repeated.
+type connFunc func(brief context.Context, conn *pgx.Conn) (again bool, err error)
 
-// Statements go to pgconn, unnamed and with their types stated. Through pgx
-// they would follow the pool's query mode, whose default prepares named
-// statements, which a transaction pooler loses.
-type statement struct {
-	sql  string
-	args []argument
-}
-
-type argument struct {
-	oid   uint32
-	value any // as pgtype takes it
-}
-
-func sql(query string, args ...argument) statement { return statement{query, args} }
-
-func text(v string) argument     { return argument{pgtype.TextOID, v} }
-func texts(v []string) argument  { return argument{pgtype.TextArrayOID, v} }
-func bigint(v int64) argument    { return argument{pgtype.Int8OID, v} }
-func bigints(v []int64) argument { return argument{pgtype.Int8ArrayOID, v} }
-func byteas(v [][]byte) argument { return argument{pgtype.ByteaArrayOID, v} }
-
-// A row holds its columns in PostgreSQL's binary format.
-type row = [][]byte
-
-// toInt decodes a bigint that is not NULL.
-func toInt(column []byte) int64 { return int64(binary.BigEndian.Uint64(column)) }
-
-var binaryFormat = []int16{pgtype.BinaryFormatCode}
-
-// send runs statements in one round trip, and in one transaction unless they
-// say otherwise. It returns the last one's rows, and how many are known to
-// have succeeded. The server skips whatever follows an error.
-func send(ctx context.Context, conn *pgx.Conn, statements ...statement) (rows []row, succeeded int, err error) {
-	var b pgconn.Batch
-	for _, st := range statements {
-		values, oids := make([][]byte, len(st.args)), make([]uint32, len(st.args))
-		for i, arg := range st.args {
-			oids[i] = arg.oid
-			if values[i], err = conn.TypeMap().Encode(arg.oid, pgtype.BinaryFormatCode, arg.value, []byte{}); err != nil {
-				return nil, 0, err
-			}
-		}
-		b.ExecParams(st.sql, values, oids, binaryFormat, binaryFormat)
-	}
-	results, err := conn.PgConn().ExecBatch(ctx, &b).ReadAll()
-	for _, result := range results {
-		if result.Err == nil {
-			rows = result.Rows
-			succeeded++
-		}
-	}
-	return rows, succeeded, err
-}
-
-// query sends statements that change nothing.
-func (s *Store) query(ctx context.Context, statements ...statement) (rows []row, err error) {
-	if s.closed.Load() {
-		return nil, groupcommit.ErrClosed
-	}
-	ctx, cancel := context.WithTimeout(ctx, groupcommit.Timeout)
-	defer cancel()
-	err = s.withConn(ctx, func(conn *pgx.Conn) (again bool, err error) {
-		rows, _, err = send(ctx, conn, statements...)
-		return conn.IsClosed(), err
-	})
-	return rows, err
-}
-
-// withConn calls f on a connection, and on another if f fails and says that it
-// is safe to repeat. After a restart every connection in the pool may be dead.
-func (s *Store) withConn(ctx context.Context, f func(*pgx.Conn) (again bool, err error)) error {
+// withConn calls f on a connection, and on another if that one is dead, silent
+// or to a standby. After a restart every connection in the pool may be dead.
+func (s *Store) withConn(ctx context.Context, f connFunc) error {
+	patience := silenceLimit
 	for attempt := int32(0); ; attempt++ {
-		var again bool
-		err := s.pool.AcquireFunc(ctx, func(pooled *pgxpool.Conn) (err error) {
-			conn := pooled.Conn()
-			again, err = f(conn)
-			switch {
-			case conn.IsClosed():
-			case sqlState(err) == readOnlyTransaction:
-				// After a failover, a new connection may reach the new primary.
-				_ = conn.Close(ctx)
-			case conn.PgConn().TxStatus() != 'I':
-				// If this fails, the pool discards the connection.
-				_ = conn.PgConn().Exec(ctx, "ROLLBACK").Close()
-			}
+		pool := s.pools.current()
+		pool.noteCall()
+		deadline := time.Now().Add(patience)
+		brief, cancel := context.WithDeadline(ctx, deadline)
+		again, err := s.tryConn(brief, pool, f)
+		cancel()
+		if err == nil || !again || ctx.Err() != nil || attempt > pool.Stat().MaxConns() {
 			return err
-		})
-		if err == nil || !again || ctx.Err() != nil || attempt > s.pool.Stat().MaxConns() {
-			return err
+		}
+		// Two attempts are enough to leave a silent pool. After that, the server may merely be slow.
+		if attempt > 0 && time.Now().After(deadline) {
+			patience *= 3
 		}
 	}
 }
 
-// sqlState returns the code with which the server refused a statement. It is
-// "" for other errors, such as the end of a session.
-func sqlState(err error) string {
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok && e.SeverityUnlocalized == "ERROR" {
-		return e.Code
+// tryConn calls f once, on a connection from pool, and replaces the pool if
+// that shows it to be of no use.
+func (s *Store) tryConn(brief context.Context, pool *pool, f connFunc) (again bool, err error) {
+	pooled, err := pool.Acquire(brief)
+	if err != nil {
+		if brief.Err() != nil {
+			s.replaceIfSilent(pool)
+			return true, err
+		}
+		// A refusal would be repeated, unless it came from a pool that was just replaced.
+		return pool != s.pools.current(), err
 	}
-	return ""
+	defer pooled.Release()
+	conn := pooled.Conn()
+
+	err = requirePrimary(brief, conn.PgConn())
+	if errors.Is(err, errStandby) {
+		// The store's own pools connect to no standby, so this one is the caller's.
+		pool.noteAnswer()
+		s.pools.replace(pool)
+		return true, err
+	}
+	again = conn.IsClosed()
+	if err == nil {
+		again, err = f(brief, conn)
+	}
+	if err != nil && conn.IsClosed() {
+		s.replaceIfSilent(pool)
+		return again, err
+	}
+
+	pool.noteAnswer()
+	if sqlState(err) == readOnlyTransaction {
+		// After a failover, a new connection may reach the new primary.
+		_ = conn.Close(brief)
+	} else if conn.PgConn().TxStatus() != 'I' {
+		// If this fails, the pool discards the connection.
+		_ = conn.PgConn().Exec(brief, "ROLLBACK").Close()
+	}
+	return again, err
+}
+
+// replaceIfSilent is for a pool that has just left a call unanswered.
+func (s *Store) replaceIfSilent(pool *pool) {
+	if !pool.wentSilent() {
+		return
+	}
+	if pool == s.pools.borrowed {
+		pool.Reset() // The store will come back to it.
+	}
+	s.pools.replace(pool)
+}
+
+var errStandby = errors.New("the server is a standby, whose reads may be out of date; connect to the primary")
+
+// requirePrimary returns errStandby for a connection to a standby. It asks a
+// primary only once, since a server ends its sessions to become a standby.
+func requirePrimary(ctx context.Context, pg *pgconn.PgConn) error {
+	const isPrimary = "planapply.primary"
+	if _, known := pg.CustomData()[isPrimary]; known {
+		return nil
+	}
+	err := pgconn.ValidateConnectTargetSessionAttrsPrimary(ctx, pg)
+	if errors.Is(err, pgconn.ErrStandbyConnection) {
+		return errStandby
+	}
+	if err != nil {
+		return fmt.Errorf("asking whether the server is the primary: %w", err)
+	}
+	pg.CustomData()[isPrimary] = true
+	return nil
 }

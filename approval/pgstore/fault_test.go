@@ -95,16 +95,51 @@ func TestOnlyTheSameKeyWaits(t *testing.T) {
 	other, err := defaultPool(t, url).Acquire(ctx)
 	require.NoError(t, err)
 	defer other.Release()
-	_, _, err = send(ctx, other.Conn(), s.begin([]string{"held"}, nil)...)
+	_, err = send(ctx, other.Conn(), s.begin([]string{"held"}, nil)...)
 	require.NoError(t, err)
 
 	require.NoError(t, s.Write(ctx, store.Put("free", 1, nil)))
 	short, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
 	defer cancel()
 	require.ErrorIs(t, s.Write(short, store.Check("held").If(0)), context.DeadlineExceeded)
-	_, _, err = send(ctx, other.Conn(), sql("COMMIT"))
+	_, err = send(ctx, other.Conn(), sql("COMMIT"))
 	require.NoError(t, err)
 	require.NoError(t, s.Write(ctx, store.Put("held", 1, nil)))
+}
+
+func TestAWriteWaitsForALockOnlyAsLongAsItsCaller(t *testing.T) {
+	t.Parallel()
+	for _, mode := range []string{"ACCESS EXCLUSIVE", "EXCLUSIVE"} { // The second lets reads through.
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			ctx := t.Context()
+			url := pgtest.URL(t)
+			s := mustOpen(t, url, nil)
+			release := pgtest.Hold(t, url, "LOCK planapply.planapply_entries IN "+mode+" MODE")
+
+			impatient, giveUp := context.WithCancel(ctx)
+			abandoned := writeLater(impatient, s, store.Put("impatient", 1, nil).If(0))
+			pgtest.AwaitSession(t, url, "wait_event_type = 'Lock'")
+			giveUp()
+			require.ErrorIs(t, <-abandoned, context.Canceled)
+
+			// The patient write starts once the other is over, and outlasts one wait for the lock.
+			patient := writeLater(ctx, s, store.Put("patient", 1, nil).If(0))
+			for range 2 {
+				now := pgtest.Exec(t, url, "SELECT clock_timestamp()")
+				pgtest.AwaitSession(t, url, "wait_event_type = 'Lock' AND xact_start > '"+now+"'")
+			}
+			release()
+			require.NoError(t, <-patient)
+			require.Zero(t, n(t, s, "impatient"))
+		})
+	}
+}
+
+func writeLater(ctx context.Context, s *Store, ops ...store.Op) <-chan error {
+	done := make(chan error, 1)
+	go func() { done <- s.Write(ctx, ops...) }()
+	return done
 }
 
 // A lossyConn breaks once, on the first reply after it has sent the word.

@@ -108,7 +108,7 @@ func (s *Store) setUp(ctx context.Context, conn *pgx.Conn, o Options) error {
 	case o.NoMigrate:
 		return fmt.Errorf("%w: it has version %d, and this release needs %d", store.ErrNeedsMigration, version, len(migrations))
 	}
-	if _, _, err := send(ctx, conn, s.beginAlone()...); err != nil {
+	if _, err := send(ctx, conn, sql(beginSQL), s.lockWholeStore()); err != nil {
 		return err
 	}
 	version, schemaExists, err := s.inspect(ctx, conn) // another replica may have got there first
@@ -127,7 +127,7 @@ func (s *Store) setUp(ctx context.Context, conn *pgx.Conn, o Options) error {
 	return conn.PgConn().Exec(ctx, "COMMIT").Close()
 }
 
-const inspectSQL = `SELECT pg_is_in_recovery(),
+const inspectSQL = `SELECT
 	EXISTS (SELECT FROM pg_namespace WHERE nspname = $1),
 	min(columns) FILTER (WHERE relname = $2),
 	min(columns) FILTER (WHERE relname = $3),
@@ -146,26 +146,27 @@ FROM (
 
 // inspect returns the version of a sound store, or 0 if there is none.
 func (s *Store) inspect(ctx context.Context, conn *pgx.Conn) (version int, schemaExists bool, err error) {
-	rows, _, err := send(ctx, conn, sql(inspectSQL, text(s.schema), text(entriesTable), text(versionsTable)))
+	rows, err := send(ctx, conn, sql(inspectSQL, text(s.schema), text(entriesTable), text(versionsTable)))
 	if err != nil {
 		return 0, false, err
 	}
-	standby, schemaExists := rows[0][0][0] == 1, rows[0][1][0] == 1
-	entries, versions, functions := string(rows[0][2]), string(rows[0][3]), toInt(rows[0][4])
+	schemaExists = rows[0][0][0] == 1
+	entries := string(rows[0][1])
+	versions := string(rows[0][2])
+	functions := toInt(rows[0][3])
 	errForeign := fmt.Errorf("the tables %s and %s are damaged or another program's", entriesTable, versionsTable)
 	switch {
-	case standby:
-		return 0, false, errors.New("the server is a standby, whose reads may be out of date; connect to the primary")
 	case entries == "" && versions == "":
 		return 0, schemaExists, nil
 	case versions != versionsColumns:
 		return 0, false, errForeign
 	}
-	rows, _, err = send(ctx, conn, sql(`SELECT coalesce(max(version), 0) FROM `+s.named(versionsTable)))
+	rows, err = send(ctx, conn, sql(`SELECT coalesce(max(version), 0) FROM `+s.named(versionsTable)))
 	if err != nil {
 		return 0, false, err
 	}
-	switch version = int(toInt(rows[0][0])); {
+	version = int(toInt(rows[0][0]))
+	switch {
 	case version > len(migrations):
 		return 0, false, fmt.Errorf("the store has version %d, from a newer release; this one knows up to %d", version, len(migrations))
 	case version < 1 || entries != entriesColumns:

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -27,31 +26,26 @@ type Options struct {
 
 // Open connects to the database at url and is otherwise like [New]. url is a
 // postgres:// URL or a keyword=value string, as [pgxpool.ParseConfig] takes
-// them. No error repeats its password.
+// them. Of several hosts, the store uses the one that is the primary. No error
+// repeats the password.
 func Open(ctx context.Context, url string, opts *Options) (*Store, error) {
 	config, err := parse(url)
 	if err != nil {
 		return nil, wrap(err)
 	}
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = 5 * time.Second
-	}
-	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+	source, err := ownPools(config)
 	if err != nil {
 		return nil, wrap(err)
 	}
-	s, err := New(ctx, pool, opts)
-	if err != nil {
-		pool.Close()
-		return nil, err
-	}
-	s.ownsPool = true
-	return s, nil
+	return open(ctx, source, opts)
 }
 
 // New opens the store in pool's database. It creates the schema if need be and
 // runs the migrations that are due, also when replicas start together. opts
 // may be nil. The pool needs no special settings, and stays the caller's.
+//
+// While pool leads to a standby or its connections have gone silent, the store
+// makes connections of its own with the same settings. Silence also resets pool.
 //
 // A standby server, tables of the store's names that it did not make, or a
 // store from a newer release gives an error, and nothing is changed.
@@ -59,21 +53,29 @@ func New(ctx context.Context, pool *pgxpool.Pool, opts *Options) (*Store, error)
 	if pool == nil {
 		return nil, errors.New("pgstore: the pool is nil")
 	}
+	return open(ctx, borrowedPool(pool), opts)
+}
+
+// open returns the store that source leads to. It closes source if it fails.
+func open(ctx context.Context, source *pools, opts *Options) (*Store, error) {
 	var o Options
 	if opts != nil {
 		o = *opts
 	}
 	schema, err := schemaName(o.Schema)
 	if err != nil {
+		source.close()
 		return nil, wrap(err)
 	}
-	s := &Store{pool: pool, schema: schema, entries: pgx.Identifier{schema, entriesTable}.Sanitize()}
+	s := &Store{pools: source, schema: schema, entries: pgx.Identifier{schema, entriesTable}.Sanitize()}
 	s.queue = groupcommit.NewQueue(s.commit)
-	err = s.withConn(ctx, func(conn *pgx.Conn) (again bool, err error) {
+	// A migration takes as long as it takes, so only ctx bounds it.
+	err = s.withConn(ctx, func(_ context.Context, conn *pgx.Conn) (again bool, err error) {
 		err = s.setUp(ctx, conn, o)
 		return conn.IsClosed(), err
 	})
 	if err != nil {
+		source.close()
 		return nil, fmt.Errorf("pgstore: open schema %q: %w", schema, err)
 	}
 	return s, nil

@@ -4,8 +4,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/url"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -170,12 +168,13 @@ func TestProcessesCreateTogether(t *testing.T) {
 }
 
 func TestStandbyIsRefused(t *testing.T) {
+	t.Parallel()
 	cluster := pgtest.NewCluster(t)
 	mustOpen(t, cluster.URL(), nil)
-	data := pgtest.Exec(t, cluster.URL(), "SHOW data_directory")
-	require.NoError(t, os.WriteFile(filepath.Join(data, "standby.signal"), nil, 0o600))
-	require.NoError(t, os.Chmod(filepath.Join(data, "standby.signal"), 0o666)) // the server may be another user
-	require.NoError(t, cluster.Restart())
+	require.NoError(t, cluster.Stop())
+	require.NoError(t, cluster.StartAsStandby())
 	_, err := Open(t.Context(), cluster.URL(), nil)
+	require.ErrorContains(t, err, "standby")
+	_, err = New(t.Context(), defaultPool(t, cluster.URL()), nil)
 	require.ErrorContains(t, err, "standby")
 }

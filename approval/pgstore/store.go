@@ -16,7 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/planapply/planapply/approval/internal/groupcommit"
 	"github.com/planapply/planapply/approval/store"
@@ -25,10 +25,9 @@ import (
 // A Store is a [store.Store] and a ticket ledger in PostgreSQL. It is safe for
 // concurrent use.
 type Store struct {
-	pool     *pgxpool.Pool
-	ownsPool bool
-	schema   string
-	entries  string // the table's name, qualified and quoted
+	pools   *pools
+	schema  string
+	entries string // the table's name, qualified and quoted
 
 	queue  *groupcommit.Queue
 	ledger groupcommit.Ledger
@@ -85,17 +84,30 @@ func (s *Store) Spend(ctx context.Context, id string, expires time.Time) (fresh 
 	return s.ledger.Spend(ctx, s, id, expires)
 }
 
-// Close waits for the running commit. It closes the connections that [Open]
+// Close waits for the running commit. It closes the connections that the store
 // made, but not a pool given to [New]. Later calls of the other methods fail.
 func (s *Store) Close() error {
 	s.closed.Store(true)
 	s.queue.Close()
-	if s.ownsPool {
-		s.pool.Close()
-	}
+	s.pools.close()
 	return nil
 }
 
+// query sends statements that change nothing.
+func (s *Store) query(ctx context.Context, statements ...statement) (rows []row, err error) {
+	if s.closed.Load() {
+		return nil, groupcommit.ErrClosed
+	}
+	ctx, cancel := context.WithTimeout(ctx, groupcommit.Timeout)
+	defer cancel()
+	err = s.withConn(ctx, func(brief context.Context, conn *pgx.Conn) (again bool, err error) {
+		rows, err = send(brief, conn, statements...)
+		return conn.IsClosed(), err
+	})
+	return rows, err
+}
+
+// fetch returns the entries that the last of statements selects.
 func (s *Store) fetch(ctx context.Context, statements ...statement) ([]store.Entry, error) {
 	rows, err := s.query(ctx, statements...)
 	if err != nil {

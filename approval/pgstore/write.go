@@ -2,6 +2,7 @@ package pgstore
 
 import (
 	"context"
+	"errors"
 	"hash/fnv"
 	"slices"
 
@@ -14,35 +15,55 @@ import (
 // committed before it began, so a read that follows the locks is current.
 const beginSQL = `BEGIN ISOLATION LEVEL READ COMMITTED`
 
-// commit is a [groupcommit.CommitFunc] of two round trips: lock and read, then write
-// and commit.
+// A transaction waits for a lock a second at a time. Each answer shows that the
+// connection is alive, and is a chance to drop the writes that nobody waits for.
+// Warnings must reach the client, because [sendAndCommit] listens for one.
+const settingsSQL = `SELECT set_config('lock_timeout', '1s', true), set_config('client_min_messages', 'warning', true)`
+
+// commit is a [groupcommit.CommitFunc].
 func (s *Store) commit(ctx context.Context, group *groupcommit.Group) error {
-	opening := s.begin(group.Keys(), group.Reads())
-	return s.withConn(ctx, func(conn *pgx.Conn) (again bool, err error) {
-		rows, _, err := send(ctx, conn, opening...)
-		if err != nil {
-			return rolledBack(conn, err)
+	for {
+		err := s.withConn(ctx, func(brief context.Context, conn *pgx.Conn) (again bool, err error) {
+			return s.transact(ctx, brief, conn, group)
+		})
+		if !errors.Is(err, errLocked) || group.Abandoned() || ctx.Err() != nil {
+			return err
 		}
-		stored := make(map[string]int64, len(rows))
-		for _, row := range rows {
-			stored[string(row[0])] = toInt(row[1])
-		}
-		_, succeeded, err := send(ctx, conn, s.change(group.Resolve(stored)), sql(`COMMIT`))
-		if sqlState(err) != "" && succeeded == 0 {
-			return rolledBack(conn, err)
-		}
-		return false, err // the commit may have landed
-	})
+	}
+}
+
+var errLocked = errors.New("another session holds a lock that the write needs")
+
+// transact makes two round trips: lock and read, then write and commit. Only
+// the first can be repeated when no answer comes, so only that is held to brief.
+func (s *Store) transact(ctx, brief context.Context, conn *pgx.Conn, group *groupcommit.Group) (again bool, err error) {
+	rows, err := send(brief, conn, s.begin(group.Keys(), group.Reads())...)
+	if err != nil {
+		return rolledBack(conn, err)
+	}
+	stored := make(map[string]int64, len(rows))
+	for _, row := range rows {
+		stored[string(row[0])] = toInt(row[1])
+	}
+	mayHaveLanded, err := sendAndCommit(ctx, conn, s.change(group.Resolve(stored)))
+	if mayHaveLanded {
+		return false, err
+	}
+	return rolledBack(conn, err)
 }
 
 // rolledBack classifies the error of a transaction whose COMMIT never ran.
 func rolledBack(conn *pgx.Conn, err error) (again bool, _ error) {
-	state := sqlState(err)
-	if state == "" || state == readOnlyTransaction {
+	switch sqlState(err) {
+	case "", readOnlyTransaction:
 		return conn.IsClosed(), err
+	case lockNotAvailable:
+		return false, errLocked
+	case deadlockDetected:
+		// Stores lock in one order, so a deadlock is with another program.
+		return true, groupcommit.Rejected(err)
 	}
-	// Stores lock in one order, so a deadlock is with another program.
-	return state == deadlockDetected, groupcommit.Rejected(err)
+	return false, groupcommit.Rejected(err)
 }
 
 // begin opens a transaction that has keys to itself, and gets reads. It
@@ -50,9 +71,10 @@ func rolledBack(conn *pgx.Conn, err error) (again bool, _ error) {
 // ascending order, so that no two transactions deadlock. Keys that hash alike
 // merely wait for each other.
 func (s *Store) begin(keys, reads []string) []statement {
-	opening := []statement{sql(beginSQL)}
+	opening := []statement{sql(beginSQL), sql(settingsSQL)}
 	if len(keys) > groupcommit.MaxOps { // too many for the server's lock table
-		opening, keys = s.beginAlone(), nil
+		opening = append(opening, s.lockWholeStore())
+		keys = nil
 	}
 	ids := make([]int64, len(keys))
 	for i, key := range keys {
@@ -65,9 +87,9 @@ func (s *Store) begin(keys, reads []string) []statement {
 
 func (s *Store) named(object string) string { return pgx.Identifier{s.schema, object}.Sanitize() }
 
-// beginAlone opens a transaction that has the whole store to itself.
-func (s *Store) beginAlone() []statement {
-	return []statement{sql(beginSQL), sql(`SELECT pg_advisory_xact_lock($1), set_config('idle_in_transaction_session_timeout', '10s', true)`, bigint(s.lockID("")))}
+// lockWholeStore gives an open transaction the store to itself.
+func (s *Store) lockWholeStore() statement {
+	return sql(`SELECT pg_advisory_xact_lock($1), set_config('idle_in_transaction_session_timeout', '10s', true)`, bigint(s.lockID("")))
 }
 
 // lockID names the lock of a key, or for "" that of the store. Replicas of
@@ -91,7 +113,9 @@ func (s *Store) change(changes []groupcommit.Change) statement {
 			removed = append(removed, c.Key)
 			continue
 		}
-		keys, ns, values = append(keys, c.Key), append(ns, c.N), append(values, c.Value)
+		keys = append(keys, c.Key)
+		ns = append(ns, c.N)
+		values = append(values, c.Value)
 		if c.KeepValue {
 			kept = append(kept, c.Key)
 		}

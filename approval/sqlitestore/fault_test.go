@@ -66,6 +66,7 @@ func TestLockHeldElsewhere(t *testing.T) {
 	go func() { done <- s.Write(t.Context(), store.Put("patient", 1, nil)) }()
 	require.NoError(t, tx.Rollback())
 	require.NoError(t, <-done)
+	require.Zero(t, n(t, s, "impatient"), "a write does not outlive its caller's wait for the lock")
 }
 
 func TestClosed(t *testing.T) {

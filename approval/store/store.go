@@ -14,8 +14,9 @@ import (
 // A Store is an ordered map from keys to entries, safe for concurrent use.
 //
 // Keys are 1 to [MaxKey] bytes of printable ASCII, ordered bytewise. Every
-// read sees one consistent state that includes each Write that has returned,
-// in any process. Neither side may change a Value after handing it over.
+// read sees one consistent state that includes each Write that has returned
+// nil, in any process. It may include others, which are not yet durable.
+// Neither side may change a Value after handing it over.
 //
 // Store gains no methods; new abilities are optional interfaces.
 type Store interface {
@@ -26,11 +27,23 @@ type Store interface {
 	// Scan returns the entries in r.
 	Scan(ctx context.Context, r Range) ([]Entry, error)
 
-	// Write applies all of ops or none, as if no other write ran meanwhile,
-	// and returns once they are durable. Their keys must differ.
+	// Write applies all of ops or none, as if no other write ran meanwhile.
+	// Their keys must differ. It has three kinds of result:
 	//
-	// A [*ConflictError] means that nothing was written. After any other
-	// error the write may have happened, or may still happen.
+	//   - nil means that the database acknowledged the changes as durable, on
+	//     its synchronous standbys too, and with them every write that was
+	//     visible before. A write that only checks keys promises none of that.
+	//   - A [*ConflictError] means that a condition failed and nothing was
+	//     written. No other failure is ever reported as one.
+	//   - Any other error, the end of ctx included, leaves the outcome open:
+	//     the write may have happened, may still happen, or may be visible for
+	//     a while and then be lost in a failover.
+	//
+	// Reading a write back therefore does not prove that it is durable. A later
+	// write that changes something and returns nil does.
+	//
+	// A store should drop a write whose ctx ends while it waits for its turn or
+	// for a lock. It must not repeat a commit that may have landed.
 	Write(ctx context.Context, ops ...Op) error
 
 	// Now reads the clock that all users of the store share.

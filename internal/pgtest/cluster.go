@@ -79,16 +79,19 @@ func (c *Cluster) Restart() error {
 	return c.Start()
 }
 
-func newCluster() (*Cluster, error) {
+func newCluster() (*Cluster, error) { return makeCluster(rand.Text(), (*Cluster).initialize) }
+
+// makeCluster starts a server on the data folder that fill makes.
+func makeCluster(password string, fill func(*Cluster) error) (*Cluster, error) {
 	dir, err := os.MkdirTemp("", "planapply-pg-")
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{dir: dir, password: rand.Text()}
+	c := &Cluster{dir: dir, password: password}
 	if err := c.hireJanitor(); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	if err := c.create(); err != nil {
+	if err := c.create(fill); err != nil {
 		return nil, errors.Join(err, c.remove())
 	}
 	return c, nil
@@ -108,17 +111,11 @@ func (c *Cluster) hireJanitor() (err error) {
 
 func (c *Cluster) remove() error { return errors.Join(c.lifeline.Close(), c.janitor.Wait()) }
 
-func (c *Cluster) create() error {
-	passwordFile := filepath.Join(c.dir, "password")
-	if err := os.WriteFile(passwordFile, []byte(c.password), 0o600); err != nil {
+func (c *Cluster) create(fill func(*Cluster) error) (err error) {
+	if err := handOver(c.dir); err != nil {
 		return err
 	}
-	if err := errors.Join(handOver(c.dir), handOver(passwordFile)); err != nil {
-		return err
-	}
-	err := c.run("initdb", "-D", c.data(), "--no-sync", "--no-locale", "--encoding=UTF8",
-		"--username=postgres", "--auth=scram-sha-256", "--pwfile="+passwordFile)
-	if err != nil {
+	if err := fill(c); err != nil {
 		return err
 	}
 	for range 3 { // another process may take the port first
@@ -130,6 +127,24 @@ func (c *Cluster) create() error {
 		}
 	}
 	return err
+}
+
+// initialize makes an empty data folder.
+func (c *Cluster) initialize() error {
+	passwordFile := filepath.Join(c.dir, "password")
+	if err := writeForServer(passwordFile, c.password); err != nil {
+		return err
+	}
+	return c.run("initdb", "-D", c.data(), "--no-sync", "--no-locale", "--encoding=UTF8",
+		"--username=postgres", "--auth=scram-sha-256", "--pwfile="+passwordFile)
+}
+
+// writeForServer makes a file that the server's user owns.
+func writeForServer(path, text string) error {
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		return err
+	}
+	return handOver(path)
 }
 
 func (c *Cluster) data() string { return filepath.Join(c.dir, "data") }

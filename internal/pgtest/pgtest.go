@@ -1,5 +1,6 @@
 // Package pgtest gives tests a real PostgreSQL. [URL] returns an empty
-// database, and [NewCluster] a server that a test may stop and start.
+// database, [NewCluster] a server that a test may stop and start, [NewPair] two
+// that replicate, and [NewRelay] a network that can go silent.
 //
 // Without PostgreSQL a test is skipped, or fails if PLANAPPLY_REQUIRE_POSTGRES
 // is 1.

@@ -34,7 +34,7 @@ func TestResolve(t *testing.T) {
 		for range 10 {
 			var g Group
 			for _, ops := range rapid.SliceOfN(ops, 1, 6).Draw(t, "writes") {
-				g.writes = append(g.writes, &write{ops: ops})
+				g.writes = append(g.writes, &write{ctx: ctx, ops: ops})
 			}
 			stored := map[string]int64{}
 			entries, err := batched.Get(ctx, g.Reads()...)
@@ -54,7 +54,7 @@ func TestResolve(t *testing.T) {
 				require.NoError(t, batched.Write(ctx, o))
 			}
 			for _, w := range g.writes {
-				require.Equal(t, serial.Write(ctx, w.ops...), w.conflict)
+				require.Equal(t, serial.Write(ctx, w.ops...), w.leftOut)
 			}
 			want, _ := serial.Get(ctx, keys...)
 			got, _ := batched.Get(ctx, keys...)
@@ -155,6 +155,40 @@ func TestCancelHarmsNobody(t *testing.T) {
 		require.NoError(t, <-neighbour)
 		require.Equal(t, [][]string{{"first"}, {"neighbour", "running"}}, r.commits)
 	})
+}
+
+func TestAWriteAbandonedWhileItsGroupWaitsIsLeftOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var written []string
+		r := &rig{Queue: NewQueue(func(_ context.Context, g *Group) error {
+			time.Sleep(time.Second) // for the locks
+			for _, change := range g.Resolve(nil) {
+				written = append(written, change.Key)
+			}
+			return nil
+		})}
+		brief, cancel := context.WithTimeout(t.Context(), 1500*time.Millisecond)
+		defer cancel()
+		first := r.start(t.Context(), put("first"))
+		impatient := r.start(brief, put("impatient"))
+		neighbour := r.start(t.Context(), put("neighbour"))
+		require.ErrorIs(t, <-impatient, context.DeadlineExceeded)
+		require.NoError(t, errors.Join(<-first, <-neighbour))
+		require.Equal(t, []string{"first", "neighbour"}, written)
+	})
+}
+
+// The caller may see its result and the end of its context at the same moment.
+func TestAWriteThatWasLeftOutIsNotAcknowledged(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	w := &write{ctx: ctx, ops: []store.Op{put("k")}, done: make(chan error, 1)}
+	NewQueue(func(_ context.Context, g *Group) error {
+		cancel()
+		require.True(t, g.Abandoned())
+		require.Empty(t, g.Resolve(nil))
+		return nil
+	}).run([]*write{w})
+	require.ErrorIs(t, <-w.done, context.Canceled)
 }
 
 func TestClose(t *testing.T) {

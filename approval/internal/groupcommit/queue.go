@@ -27,7 +27,8 @@ const (
 var ErrClosed = errors.New("the store is closed")
 
 // A CommitFunc runs one transaction: it locks, reads g.Reads, calls g.Resolve,
-// writes the changes and commits.
+// writes the changes and commits. It returns nil only if the database
+// acknowledged the commit.
 type CommitFunc func(ctx context.Context, g *Group) error
 
 type rejectedError struct{ error }
@@ -40,12 +41,15 @@ func (e rejectedError) Unwrap() error { return e.error }
 func Rejected(err error) error { return rejectedError{err} }
 
 type write struct {
-	ctx      context.Context
-	ops      []store.Op
-	bytes    int
-	conflict error      // set by Resolve
-	done     chan error // buffered: the caller may have left
+	ctx     context.Context
+	ops     []store.Op
+	bytes   int
+	leftOut error      // why Resolve did not apply it
+	done    chan error // buffered: the caller may have left
 }
+
+// abandoned reports whether the caller has stopped waiting. That is final.
+func (w *write) abandoned() bool { return w.ctx.Err() != nil }
 
 // A Queue commits one group at a time. Whatever arrives meanwhile forms the
 // next, so no timer delays anyone. An idle queue has no goroutine.
@@ -132,7 +136,8 @@ func (q *Queue) take() []*write {
 	defer q.mu.Unlock()
 	var n, ops, bytes int
 	for _, w := range q.waiting {
-		ops, bytes = ops+len(w.ops), bytes+w.bytes
+		ops += len(w.ops)
+		bytes += w.bytes
 		if n > 0 && (ops > MaxOps || bytes > maxBytes) {
 			break
 		}
@@ -145,7 +150,7 @@ func (q *Queue) take() []*write {
 }
 
 func (q *Queue) run(writes []*write) {
-	writes = slices.DeleteFunc(writes, func(w *write) bool { return w.ctx.Err() != nil })
+	writes = slices.DeleteFunc(writes, (*write).abandoned)
 	if len(writes) == 0 {
 		return
 	}
@@ -161,10 +166,10 @@ func (q *Queue) run(writes []*write) {
 	}
 	for _, w := range writes {
 		if err != nil {
-			// Not w.conflict, which may rest on a neighbour that never landed.
+			// Not a conflict, which may rest on a neighbour that never landed.
 			w.done <- err
 		} else {
-			w.done <- w.conflict
+			w.done <- w.leftOut
 		}
 	}
 }

@@ -35,7 +35,8 @@ func TextRange(r store.Range) (store.Range, error) {
 	if r.Limit <= 0 {
 		return r, errors.New("a scan needs a positive limit")
 	}
-	r.From, r.To = textBound(r.From), textBound(r.To)
+	r.From = textBound(r.From)
+	r.To = textBound(r.To)
 	return r, nil
 }
 
