@@ -9,10 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"hash"
-	"os"
 	"strings"
 	"sync"
-	"unicode"
 
 	"golang.org/x/crypto/chacha20poly1305"
 )
@@ -35,6 +33,9 @@ type material struct {
 	id     [keyIDSize]byte
 	aead   cipher.AEAD
 	macs   sync.Pool // of keyed hash.Hash
+	// quoted is derived from the secret with the quotes that it was given in, or
+	// is nil. The first release sealed with that, and its tickets must still open.
+	quoted *material
 }
 
 // GenerateKey returns a new key of 256 random bits.
@@ -50,25 +51,56 @@ func GenerateKey() Key {
 
 // ParseKey reads the text of [Key.Secret], or any random text of at least 43
 // printable ASCII characters without spaces or commas, such as the output of
-// "openssl rand -base64 32". White space around it is ignored. The text is not
-// stretched, so it must be random and not a pass phrase.
+// "openssl rand -base64 32". White space and a pair of quotes around it are
+// ignored. The text is not stretched, so it must be random and not a pass phrase.
 func ParseKey(s string) (Key, error) {
-	k, err := parseKey(s)
+	s = strings.TrimSpace(s)
+	k, err := parseKey(unquote(s), s)
 	if err != nil {
 		return Key{}, fmt.Errorf("ticket: %w", err)
 	}
 	return k, nil
 }
 
-func parseKey(s string) (Key, error) {
-	s = strings.TrimSpace(s)
+// parseKey reads s, which is what is left of written without its quotes.
+func parseKey(s, written string) (Key, error) {
 	if strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' || r == ',' }) {
 		return Key{}, errors.New("a key must be printable ASCII without spaces or commas")
 	}
 	if len(s) < minSecret {
 		return Key{}, fmt.Errorf("a key of %d characters is too short: it needs %d or more (try: openssl rand -base64 32)", len(s), minSecret)
 	}
-	return derive(s)
+	k, err := derive(s)
+	if err != nil || s == written {
+		return k, err
+	}
+	quoted, err := derive(written)
+	if err != nil {
+		return Key{}, err
+	}
+	k.material().quoted = quoted.material()
+	return k, nil
+}
+
+// unquote removes the quotes round s. A shell would have, but "docker run
+// --env-file" and many secret stores pass them on.
+func unquote(s string) string {
+	if inner, quoted := cutQuotes(s); quoted {
+		return unquote(inner)
+	}
+	return s
+}
+
+// cutQuotes removes one pair of quotes from the ends of s, if it has one.
+func cutQuotes(s string) (inner string, quoted bool) {
+	for _, quote := range []string{`"`, `'`, "`", `\"`} {
+		inner, opens := strings.CutPrefix(s, quote)
+		inner, closes := strings.CutSuffix(inner, quote)
+		if opens && closes {
+			return inner, true
+		}
+	}
+	return s, false
 }
 
 func derive(secret string) (Key, error) {
@@ -114,65 +146,4 @@ func (m *material) appendMAC(dst, bound, payload []byte) []byte {
 	h.Write(bound)
 	h.Write(payload)
 	return h.Sum(dst)[:len(dst)+tagSize]
-}
-
-// A Ring holds the keys in use. The first seals and all of them open.
-// It never changes and is safe for concurrent use.
-type Ring struct {
-	keys []Key
-}
-
-var errNoKeys = errors.New("ticket: the ring has no keys")
-
-// NewRing returns a ring of one or more different keys. The first seals.
-func NewRing(keys ...Key) (*Ring, error) {
-	if len(keys) == 0 {
-		return nil, errNoKeys
-	}
-	r := new(Ring)
-	for i, k := range keys {
-		if k.material == nil {
-			return nil, fmt.Errorf("ticket: key %d is the zero Key: use GenerateKey or ParseKey", i+1)
-		}
-		if r.find(k.material().id) != nil {
-			return nil, fmt.Errorf("ticket: key %d repeats the id of an earlier key", i+1)
-		}
-		r.keys = append(r.keys, k)
-	}
-	return r, nil
-}
-
-// ParseRing reads keys that are separated by commas or white space, each as
-// [ParseKey] does. The first seals.
-func ParseRing(s string) (*Ring, error) {
-	var keys []Key
-	for i, text := range strings.FieldsFunc(s, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
-		k, err := parseKey(text)
-		if err != nil {
-			return nil, fmt.Errorf("ticket: key %d: %w", i+1, err)
-		}
-		keys = append(keys, k)
-	}
-	return NewRing(keys...)
-}
-
-// RingFromEnv reads the named environment variable as [ParseRing] does.
-// An unset or empty variable is an error.
-func RingFromEnv(name string) (*Ring, error) {
-	r, err := ParseRing(os.Getenv(name))
-	if err != nil {
-		return nil, fmt.Errorf("%w (in the environment variable %s)", err, name)
-	}
-	return r, nil
-}
-
-func (r *Ring) empty() bool { return r == nil || len(r.keys) == 0 }
-
-func (r *Ring) find(id [keyIDSize]byte) *material {
-	for _, k := range r.keys {
-		if m := k.material(); m.id == id {
-			return m
-		}
-	}
-	return nil
 }

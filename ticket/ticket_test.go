@@ -141,6 +141,50 @@ func TestBadKeys(t *testing.T) {
 	require.Equal(t, good, k.Secret())
 }
 
+func TestQuotesAreNoPartOfAKey(t *testing.T) {
+	first := GenerateKey()
+	second := GenerateKey()
+	fill := strings.NewReplacer("A", first.Secret(), "B", second.Secret())
+	for _, form := range []string{`"A"`, `'A'`, "`A`", `\"A\"`, ` "'A'" `} {
+		k, err := ParseKey(fill.Replace(form))
+		require.NoError(t, err, form)
+		require.Equal(t, first.Secret(), k.Secret(), form)
+	}
+	for _, form := range []string{`"A,B"`, `'A B'`, `"A","B"`, `"A", 'B'`, `A,"B"`, `"'A','B'"`, "\"A, B\"\r\n"} {
+		t.Setenv("TICKET_KEYS", fill.Replace(form))
+		r, err := RingFromEnv("TICKET_KEYS")
+		require.NoError(t, err, form)
+		require.Len(t, r.keys, 2, form)
+		require.Equal(t, first.Secret(), r.keys[0].Secret(), form)
+		require.Equal(t, second.Secret(), r.keys[1].Secret(), form)
+	}
+	for _, form := range []string{`" A "`, `"A,B,"`, `""`} {
+		_, err := ParseRing(fill.Replace(form))
+		require.Error(t, err, form)
+		require.NotContains(t, err.Error(), first.Secret())
+	}
+	for _, form := range []string{`"A`, `A'B`, `'A"`} { // Random text may hold quotes.
+		k, err := ParseKey(fill.Replace(form))
+		require.NoError(t, err, form)
+		require.Equal(t, fill.Replace(form), k.Secret())
+	}
+}
+
+func TestTicketsSealedWithAKeysQuotesStillOpen(t *testing.T) {
+	fill := strings.NewReplacer("A", GenerateKey().Secret(), "B", GenerateKey().Secret())
+	for _, form := range []string{`"A"`, `"A,B"`, `'A','B'`, `"A",A`} {
+		text := fill.Replace(form)
+		r, err := ParseRing(text)
+		require.NoError(t, err, form)
+		for written := range strings.SplitSeq(text, ",") {
+			literal, err := derive(written)
+			require.NoError(t, err)
+			_, err = r.Open(seal(t, &Ring{keys: []Key{literal}}, nil), ana, nil)
+			require.NoError(t, err, form)
+		}
+	}
+}
+
 func TestKeysAreNeverPrinted(t *testing.T) {
 	k := GenerateKey()
 	r, err := NewRing(k)
