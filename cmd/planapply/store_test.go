@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -55,12 +56,16 @@ func TestNoPasswordIsPrinted(t *testing.T) {
 	defer notPostgres.Close()
 	for _, format := range []string{
 		"postgres://me:hunter2@%s/db", "postgres://%s/db?password=hunter2", "postgres://me:a@hunter2@%s/db", "postgres://me:hunter2/x@%s/db",
-		"postgre://me:hunter2@%s/db", "postgres:/me:hunter2@%s/db", "me:hunter2@%s/db", " postgres://me:hunter2@%s", "host=%s password=hunter2",
+		"postgre://me:hunter2@%s/db", "postgres:/me:hunter2@%s/db", "me:hunter2@%s/db", " postgres://me:hunter2@%s",
+		"host=HOST port=PORT password=hunter2", "password = 'a hunter2' host=HOST port=PORT", "Server=%s;Pwd=hunter2",
 	} {
-		store := fmt.Sprintf(format, notPostgres.Listener.Addr())
+		address := notPostgres.Listener.Addr().String()
+		host, port, err := net.SplitHostPort(address)
+		require.NoError(t, err)
+		store := strings.NewReplacer("%s", address, "HOST", host, "PORT", port).Replace(format)
 		u := newUser(t, "PLANAPPLY_STORE="+store)
 		lines := [][]string{{"list"}, {"migrate"}, {"serve"}, {"list", "--help"}}
-		if strings.Contains(store, "://") {
+		if strings.Contains(store, "://") || strings.Contains(store, "password") {
 			lines = append(lines, []string{"list", store}, []string{store})
 		}
 		for _, args := range lines {
@@ -88,5 +93,31 @@ func TestMigrate(t *testing.T) {
 	u.ok("list", "--store", url, "--schema", "Mine")
 	u.fails(3, "list", "--store", url)
 	u.ok("migrate", "--store", url)
+	u.ok("list", "--store", url)
+}
+
+func TestAConnectionStringIsNoFileName(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	for _, store := range []string{"user=app dbname=app host=db", "dbname=app", " service = prod", "application_name=x port=5432"} {
+		assert.Contains(t, u.ok("migrate", "--sql", "--store", store), "CREATE SCHEMA", store)
+	}
+	for _, store := range []string{`"user=app dbname=app"`, `'a.db'`, "Server=db;Database=app", "User=app Dbname=app"} {
+		u.fails(2, "migrate", "--store", store)
+	}
+	left, err := os.ReadDir(u.home)
+	require.NoError(t, err)
+	assert.Empty(t, left)
+	for _, path := range []string{"year=2026.db", "./user=app", "o'brien's.db"} {
+		u.ok("migrate", "--store", path)
+		assert.FileExists(t, filepath.Join(u.home, path))
+	}
+
+	url := pgtest.URL(t)
+	c, err := pgconn.ParseConfig(url)
+	require.NoError(t, err)
+	pairs := fmt.Sprintf("user=%s password='%s' dbname=%s host=%s port=%d", c.User, c.Password, c.Database, c.Host, c.Port)
+	newUser(t, "PLANAPPLY_STORE="+pairs).ok("migrate")
+	u.ok("list", "--store", pairs)
 	u.ok("list", "--store", url)
 }

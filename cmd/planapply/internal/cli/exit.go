@@ -50,7 +50,7 @@ func Usagef(format string, args ...any) error {
 }
 
 // passwords finds one in a URL that was typed where something else belongs.
-var passwords = regexp.MustCompile(`(?i)(://[^\s:/]*:).*(@)|(password=)(?:'[^']*'|[^\s&"]*)`)
+var passwords = regexp.MustCompile(`(?i)(://[^\s:/]*:).*(@)|(password\s*=\s*)(?:'[^']*'|[^\s&"]*)`)
 
 // FailureOf returns err as it is reported, with any password masked.
 func FailureOf(err error) Failure {

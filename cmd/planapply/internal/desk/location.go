@@ -32,7 +32,7 @@ type OpenStore interface {
 
 // Flags adds --store and --schema.
 func (l *Location) Flags(cmd *cobra.Command) {
-	cli.NameVar(cmd, &l.store, "store", "STORE", "a SQLite file or a postgres:// URL (default $PLANAPPLY_STORE, or a file in your state folder)")
+	cli.NameVar(cmd, &l.store, "store", "STORE", "a SQLite file, or a PostgreSQL URL or connection string (default $PLANAPPLY_STORE, or a file in your state folder)")
 	cli.NameVar(cmd, &l.schema, "schema", "NAME", "the store's PostgreSQL schema (default $PLANAPPLY_SCHEMA, or planapply)")
 }
 
@@ -44,21 +44,35 @@ func (l *Location) SchemaName() string { return cmp.Or(l.schema, os.Getenv("PLAN
 
 var (
 	postgresURL = regexp.MustCompile(`^postgres(ql)?://`)
-	// What may be a mistyped URL is no path: it is never printed or created.
-	urlLike = regexp.MustCompile(`(?is)://|password\s*=|^\s*(postgres(ql)?:|host=)|..:.*@`)
+	// A connection string starts with a keyword=value pair, and has a keyword of PostgreSQL's.
+	startsWithPair  = regexp.MustCompile(`^\s*[a-z_]+\s*=`)
+	postgresKeyword = regexp.MustCompile(`(^|\s)(host|hostaddr|port|dbname|database|user|password|passfile|service|ssl[a-z]+)\s*=`)
+	// What may be a mistyped URL or connection string is no path: it is never printed or created.
+	urlLike   = regexp.MustCompile(`(?is)://|password\s*=|^\s*(postgres(ql)?:|host=)|..:.*@`)
+	pairsLike = regexp.MustCompile(`^[\w ]+=.*[;,&\s][\w ]+=`)
+	// A shell would have removed these quotes, but a file of variables keeps them.
+	quoted = regexp.MustCompile(`(?s)^\s*["'].*["']\s*$`)
 )
 
 // Postgres reports whether the store is in PostgreSQL.
-func (l *Location) Postgres() bool { return postgresURL.MatchString(l.Given()) }
+func (l *Location) Postgres() bool {
+	given := l.Given()
+	if postgresURL.MatchString(given) {
+		return true
+	}
+	return startsWithPair.MatchString(given) && postgresKeyword.MatchString(given)
+}
 
 // Path returns the file of a store that is not in PostgreSQL.
 func (l *Location) Path() (string, error) {
 	path := l.Given()
 	switch {
-	case urlLike.MatchString(path):
-		return "", cli.Usagef("the store is neither a path nor a postgres:// URL (it is not shown, as it may hold a password)")
+	case quoted.MatchString(path):
+		return "", cli.Usagef("the store has quotes round it, which would become part of a file's name; remove them")
+	case urlLike.MatchString(path) || pairsLike.MatchString(path):
+		return "", cli.Usagef("the store is not a path, a postgres:// URL or PostgreSQL's keyword=value pairs (it is not shown, as it may hold a password)")
 	case l.schema != "":
-		return "", cli.Usagef("--schema is for a postgres:// store")
+		return "", cli.Usagef("--schema is for a store in PostgreSQL")
 	case path == "":
 		dir, err := stateDir()
 		return filepath.Join(dir, "planapply", "approvals.db"), err
