@@ -36,18 +36,13 @@ Those are the pending and the unknown ones. --state selects others.`, cobra.NoAr
 			return cli.Usagef("--limit cannot be negative")
 		}
 		return s.With(ctx, func(d *desk.Desk) error {
-			requests, more, err := listRequests(ctx, d, states, filter, limit)
-			switch {
-			case err != nil:
-			case a.JSON:
-				err = a.Out.JSON(requests)
-			case len(requests) == 0:
-				a.Out.Say("No %srequests.", strings.TrimPrefix(strings.Join(names, " or ")+" ", "all "))
-			default:
-				columns, _ := a.Out.Size()
-				a.Out.Table(requestTable(d, requests, columns))
+			listed := &listing{desk: d, states: states, filter: filter, limit: limit}
+			if a.JSON {
+				err = terminal.JSONArray(a.Out, listed.requests(ctx))
+			} else {
+				err = printListing(ctx, a.Out, listed)
 			}
-			if more {
+			if listed.cutShort {
 				a.Err.Say("These are the newest %d. --limit 0 lists them all.", limit)
 			}
 			return err
@@ -78,51 +73,34 @@ func parseStates(names []string) (states []approval.State, err error) {
 	return states, nil
 }
 
-// listRequests returns the newest requests of all servers, and whether limit left some out.
-func listRequests(ctx context.Context, d *desk.Desk, states []approval.State, filter approval.Filter, limit int) (all []approval.Request, more bool, err error) {
-	all = []approval.Request{}
-	seen := map[string]bool{} // A request can move from one state to another meanwhile.
-	for _, srv := range d.Servers {
-		for _, state := range states {
-			filter.State, filter.Cursor, filter.Limit = state, "", 200
-			for start := len(all); limit == 0 || len(all)-start <= limit; {
-				page, err := srv.View.List(ctx, &filter)
-				if err != nil {
-					return nil, false, err
-				}
-				for _, r := range page.Requests {
-					if !seen[r.ID] {
-						seen[r.ID], all = true, append(all, r)
-					}
-				}
-				if filter.Cursor = page.Next; page.Next == "" {
-					break
-				}
-			}
-		}
-	}
-	slices.SortStableFunc(all, func(a, b approval.Request) int { return b.CreatedAt.Compare(a.CreatedAt) })
-	if limit > 0 && len(all) > limit {
-		return all[:limit], true, nil
-	}
-	return all, false, nil
-}
-
-// requestTable saves room on a narrow terminal: a principal who made every call is left out.
-func requestTable(d *desk.Desk, requests []approval.Request, columns int) *terminal.Table {
-	caller := func(r approval.Request) string {
-		return safetext.Line(terminal.Around("", r.Principal.Tenant, "/")+r.Principal.ID, 60)
-	}
-	if terminal.Narrow(columns) && !slices.ContainsFunc(requests, func(r approval.Request) bool { return caller(r) != caller(requests[0]) }) {
-		caller = func(approval.Request) string { return "" }
-	}
+// printListing prints a table of requests, or says that there are none.
+func printListing(ctx context.Context, out *terminal.Printer, listed *listing) error {
 	t := terminal.NewTable("ID", "STATE", "RISK", "AGE", "SERVER", "PRINCIPAL", "TOOL", "SUMMARY")
 	t.Cut = true
-	for _, r := range requests {
-		t.Add(terminal.Short(r.ID), string(r.State), r.Risk.Level.String(), terminal.Span(time.Since(r.CreatedAt)), d.Label(r.Server),
-			caller(r), safetext.Line(r.Tool, 60), r.Summary)
+	callers := map[string]bool{}
+	for r, err := range listed.requests(ctx) {
+		if err != nil {
+			return err
+		}
+		caller := safetext.Line(terminal.Around("", r.Principal.Tenant, "/")+r.Principal.ID, 60)
+		callers[caller] = true
+		t.Add(terminal.Short(r.ID), string(r.State), r.Risk.Level.String(), terminal.Span(time.Since(r.CreatedAt)),
+			listed.desk.Label(r.Server), caller, safetext.Line(r.Tool, 60), r.Summary)
 	}
-	return t
+	if len(callers) == 0 {
+		var names []string
+		for _, state := range listed.states {
+			names = append(names, string(state))
+		}
+		out.Say("No %srequests.", terminal.Around("", strings.Join(names, " or "), " "))
+		return nil
+	}
+	// A narrow terminal has no room for a principal who made every call.
+	if columns, _ := out.Size(); terminal.Narrow(columns) && len(callers) == 1 {
+		t.Omit("PRINCIPAL")
+	}
+	out.Table(t)
+	return nil
 }
 
 // completeID offers the ids of the requests in a state.
@@ -131,11 +109,14 @@ func completeID(s *desk.Scope, state approval.State) cobra.CompletionFunc {
 		if len(args) == 0 {
 			// A shell has no place for an error, so it gets no offers.
 			_ = s.With(cmd.Context(), func(d *desk.Desk) error {
-				requests, _, err := listRequests(cmd.Context(), d, []approval.State{state}, approval.Filter{}, 100)
-				for _, r := range requests {
+				listed := &listing{desk: d, states: []approval.State{state}, limit: 100}
+				for r, err := range listed.requests(cmd.Context()) {
+					if err != nil {
+						return err
+					}
 					ids = append(ids, r.ID)
 				}
-				return err
+				return nil
 			})
 		}
 		return ids, cobra.ShellCompDirectiveNoFileComp

@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"iter"
 	"log/slog"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -37,9 +34,14 @@ type tenantFlag struct {
 	Given bool
 }
 
-func (*tenantFlag) Type() string         { return "NAME" }
-func (f *tenantFlag) String() string     { return f.Name }
-func (f *tenantFlag) Set(s string) error { f.Name, f.Given = s, true; return nil }
+func (*tenantFlag) Type() string     { return "NAME" }
+func (f *tenantFlag) String() string { return f.Name }
+
+func (f *tenantFlag) Set(s string) error {
+	f.Name = s
+	f.Given = true
+	return nil
+}
 
 // ServerFlags adds the flags that select a store and a server.
 func (s *Scope) ServerFlags(cmd *cobra.Command) {
@@ -132,7 +134,8 @@ func (d *Desk) Find(ctx context.Context, prefix string) (Server, approval.Reques
 			return Server{}, approval.Request{}, err
 		}
 		if len(found) > 0 {
-			owner, ids = srv, append(ids, found...)
+			owner = srv
+			ids = append(ids, found...)
 		}
 	}
 	if err := Unique("request", prefix, ids); err != nil {
@@ -151,50 +154,4 @@ func Unique(what, prefix string, ids []string) error {
 		return nil
 	}
 	return cli.Usagef("%q matches more than one %s: %s", prefix, what, strings.Join(ids, ", "))
-}
-
-// Follow hands use what each server's stream yields, for servers that appear
-// later too, until ctx ends or something fails.
-func Follow[T any](ctx context.Context, d *Desk, stream func(context.Context, Server) iter.Seq2[T, error], use func(Server, T) error) error {
-	type item struct {
-		from  Server
-		value T
-		err   error
-	}
-	var readers sync.WaitGroup
-	defer readers.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	items := make(chan item)
-	tick := time.NewTicker(time.Second)
-	defer tick.Stop()
-	for fresh := d.Servers; ; {
-		for _, srv := range fresh {
-			readers.Go(func() {
-				for value, err := range stream(ctx, srv) {
-					select {
-					case items <- item{srv, value, err}:
-					case <-ctx.Done():
-						return
-					}
-				}
-			})
-		}
-		var err error
-		select {
-		case <-ctx.Done():
-		case <-tick.C:
-			fresh, err = d.Attach(ctx)
-		case it := <-items:
-			if fresh, err = nil, it.err; err == nil {
-				err = use(it.from, it.value)
-			}
-		}
-		if ctx.Err() != nil {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-	}
 }

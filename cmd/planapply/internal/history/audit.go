@@ -2,9 +2,7 @@ package history
 
 import (
 	"context"
-	"errors"
 	"iter"
-	"slices"
 	"strings"
 	"time"
 
@@ -88,32 +86,19 @@ Every event from "running" on says who allowed the effect, and how.`, cobra.NoAr
 	return cmd
 }
 
-// readEvents merges the servers' trails by time, holding one event of each.
+// readEvents merges the servers' trails by time.
 func readEvents(ctx context.Context, d *desk.Desk, filter approval.EventFilter, write func(approval.Event) error) error {
-	type trail struct {
-		head approval.Event
-		next func() (approval.Event, error, bool)
-	}
-	var trails []trail
-	advance := func(t trail) (err error) {
-		var ok bool
-		if t.head, err, ok = t.next(); ok {
-			trails = append(trails, t)
-		}
-		return err
-	}
+	var trails []iter.Seq2[approval.Event, error]
 	for _, srv := range d.Servers {
-		next, stop := iter.Pull2(srv.View.Events(ctx, &filter))
-		defer stop()
-		if err := advance(trail{next: next}); err != nil {
+		trails = append(trails, srv.View.Events(ctx, &filter))
+	}
+	// An event's id starts with its time.
+	oldestFirst := func(a, b approval.Event) int { return strings.Compare(a.ID, b.ID) }
+	for event, err := range desk.Merge(trails, oldestFirst) {
+		if err != nil {
 			return err
 		}
-	}
-	for len(trails) > 0 {
-		slices.SortFunc(trails, func(a, b trail) int { return strings.Compare(b.head.ID, a.head.ID) })
-		oldest := trails[len(trails)-1]
-		trails = trails[:len(trails)-1]
-		if err := errors.Join(write(oldest.head), advance(oldest)); err != nil {
+		if err := write(event); err != nil {
 			return err
 		}
 	}

@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -89,24 +88,6 @@ func (p *Printer) Hang(label, text string) {
 		p.Line(label + strings.TrimLeft(part, " "))
 		label = strings.Repeat(" ", indent)
 	}
-}
-
-// JSON prints v as indented JSON.
-func (p *Printer) JSON(v any) error { return p.encode(v, "  ") }
-
-// JSONLine prints v as JSON on one line.
-func (p *Printer) JSONLine(v any) error { return p.encode(v, "") }
-
-func (p *Printer) encode(v any, indent string) error {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", indent)
-	if err := enc.Encode(v); err != nil {
-		return err
-	}
-	_, err := p.Write(safetext.JSON(buf.Bytes()))
-	return err
 }
 
 // cells returns how many terminal cells s takes.

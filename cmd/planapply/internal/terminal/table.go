@@ -30,6 +30,14 @@ func (t *Table) Add(row ...string) {
 	t.rows = append(t.rows, row)
 }
 
+// Omit leaves out the column with this heading.
+func (t *Table) Omit(heading string) {
+	column := slices.Index(t.rows[0], heading)
+	for _, row := range t.rows[1:] {
+		row[column] = ""
+	}
+}
+
 // widths shrinks the widest columns until the table fits in room, if that is positive.
 func (t *Table) widths(room int) []int {
 	widths := make([]int, len(t.rows[0]))
