@@ -162,7 +162,8 @@ func (r *Ring) Open(s string, b Binding, opts *OpenOptions) (*Ticket, error) {
 			return nil, ErrInvalid
 		}
 	} else {
-		body, tag := rest[:len(rest)-tagSize], rest[len(rest)-tagSize:]
+		body := rest[:len(rest)-tagSize]
+		tag := rest[len(rest)-tagSize:]
 		if !hmac.Equal(tag, key.appendMAC(w.text[:0], w.bound, body)) {
 			return nil, ErrInvalid
 		}

@@ -105,6 +105,7 @@ func (o Options) allow(version int) error {
 	return nil
 }
 
+// setUp turns the write-ahead log on, migrates from version, and prepares the statements.
 func (s *Store) setUp(ctx context.Context, version int) error {
 	w := s.writer
 	var mode string
@@ -128,8 +129,10 @@ func (s *Store) setUp(ctx context.Context, version int) error {
 	s.get = prepare(s.readers, getSQL)
 	s.forward = prepare(s.readers, scanSQL+limitSQL)
 	s.backward = prepare(s.readers, scanSQL+" DESC"+limitSQL)
-	w.read, w.put = prepare(w.db, readSQL), prepare(w.db, putSQL)
-	w.count, w.remove = prepare(w.db, countSQL), prepare(w.db, removeSQL)
+	w.read = prepare(w.db, readSQL)
+	w.put = prepare(w.db, putSQL)
+	w.count = prepare(w.db, countSQL)
+	w.remove = prepare(w.db, removeSQL)
 	return errors.Join(errs...)
 }
 

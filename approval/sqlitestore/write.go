@@ -52,7 +52,9 @@ func (w *writer) apply(tx *sql.Tx, group *groupcommit.Group) error {
 	for _, e := range found {
 		stored[e.Key] = e.N
 	}
-	put, count, remove := tx.Stmt(w.put), tx.Stmt(w.count), tx.Stmt(w.remove)
+	put := tx.Stmt(w.put)
+	count := tx.Stmt(w.count)
+	remove := tx.Stmt(w.remove)
 	for _, c := range group.Resolve(stored) {
 		switch {
 		case c.N == 0:

@@ -144,7 +144,8 @@ func (m *Memory) apply(o Op) cell {
 	if o.Kind == KindCheck {
 		return c
 	}
-	if c.n += o.N; len(o.Value) > 0 {
+	c.n += o.N
+	if len(o.Value) > 0 {
 		c.value = o.Value
 	}
 	return m.set(o.Key, c)

@@ -49,7 +49,8 @@ func (o Op) If(n int64) Op { return o.IfBetween(n, n) }
 
 // IfBetween returns o on condition that lo <= N <= hi.
 func (o Op) IfBetween(lo, hi int64) Op {
-	o.Min, o.Max = lo, hi
+	o.Min = lo
+	o.Max = hi
 	return o
 }
 

@@ -15,9 +15,11 @@ import (
 
 // An App is one run of the command.
 type App struct {
-	Stdin    io.Reader
+	Stdin io.Reader
+	// Out takes results, and Err questions, notes and errors.
 	Out, Err *terminal.Printer
-	JSON     bool
+	// JSON is set by --json.
+	JSON bool
 	// started tells a command's own errors from those of its command line.
 	started bool
 }
@@ -38,7 +40,8 @@ func Run(ctx context.Context, commands func(*App) []Group, args []string, stdin 
 	case err == nil:
 		err = a.Out.Failed
 	case !a.started:
-		err = Usagef("%s. See \"%s --help\"", strings.TrimRight(strings.Join(strings.Fields(err.Error()), " "), "."), cmd.CommandPath())
+		oneLine := strings.Join(strings.Fields(err.Error()), " ")
+		err = Usagef(`%s. See "%s --help"`, strings.TrimRight(oneLine, "."), cmd.CommandPath())
 	}
 	return a.report(err)
 }

@@ -52,10 +52,14 @@ func (k *Keyboard) AskFresh(ctx context.Context, prompt string) (string, error) 
 // Confirm asks a question, and returns ErrNoAnswer unless the answer is yes.
 func (k *Keyboard) Confirm(ctx context.Context, question string) error {
 	answer, err := k.Ask(ctx, question+" [y/N] ")
-	if answer = strings.ToLower(answer); err == nil && answer != "y" && answer != "yes" {
+	if err != nil {
+		return err
+	}
+	answer = strings.ToLower(answer)
+	if answer != "y" && answer != "yes" {
 		return ErrNoAnswer
 	}
-	return err
+	return nil
 }
 
 func (k *Keyboard) readLine(ctx context.Context, prompt string, fresh bool) (line string, err error) {
@@ -85,6 +89,7 @@ func (k *Keyboard) readLine(ctx context.Context, prompt string, fresh bool) (lin
 	return strings.TrimSpace(line), err
 }
 
+// drain drops what is typed until the keys have rested. Ctrl-C ends the input.
 func (k *Keyboard) drain(ctx context.Context) error {
 	const ctrlC = 3
 	for {
@@ -115,7 +120,8 @@ func (k *Keyboard) fill(ctx context.Context, timeout <-chan time.Time) error {
 		if !ok {
 			return io.EOF
 		}
-		k.unread, k.reading = typed, nil
+		k.unread = typed
+		k.reading = nil
 	case <-timeout:
 	case <-ctx.Done():
 		return io.EOF

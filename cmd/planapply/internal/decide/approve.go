@@ -36,7 +36,9 @@ func decideRequest(ctx context.Context, a *cli.App, d *decision, prefix string, 
 			return err
 		}
 		review := d.review
-		review.By, review.Digest = d.by.In(r.Principal.Tenant), cmp.Or(review.Digest, r.Digest)
+		review.By = d.by.In(r.Principal.Tenant)
+		// The digest ties the decision to the request as it was read here.
+		review.Digest = cmp.Or(review.Digest, r.Digest)
 		if err := f(srv.Gate, r, review); err != nil {
 			return err
 		}
@@ -44,6 +46,7 @@ func decideRequest(ctx context.Context, a *cli.App, d *decision, prefix string, 
 	})
 }
 
+// reportDecision says what state a request is in after a decision.
 func reportDecision(ctx context.Context, a *cli.App, srv desk.Server, id string) error {
 	r, err := srv.View.Get(context.WithoutCancel(ctx), id)
 	switch {
@@ -73,32 +76,12 @@ func Approve(a *cli.App) *cobra.Command {
 
 Approving runs nothing: the agent's next call does, or the server's worker.
 Without a terminal it needs --yes, and --phrase if the request has one.`, cli.OneArg("a request's id"), func(ctx context.Context, args []string) error {
-		return decideRequest(ctx, a, &d, args[0], func(gate *approval.Gate, r approval.Request, review approval.Review) (err error) {
-			switch k := a.Keyboard(); {
-			case r.State.Final(): // The engine says why not, and audits the attempt.
-			case r.State != approval.StatePending && r.State != approval.StatePlanned:
-				// Not left to the engine: it could be pending again by then, and nothing was shown.
-				return &cli.Failure{Code: approval.ErrDecided, RequestID: r.ID, Message: "this request is already " + string(r.State)}
-			case yes && r.Phrase != "" && review.Phrase == "":
-				return cli.Usagef("this request needs its phrase, and --yes does not stand for it: read the plan, then give --phrase")
-			case yes:
-				if !a.JSON {
-					printRequest(a.Out, r)
-					a.Out.Line("")
-				}
-				err = a.Out.Failed
-			case k == nil:
-				return cli.Usagef(`there is no terminal to ask on. Read the plan with "planapply show %s", then give --yes`, terminal.Short(r.ID))
-			case r.Phrase != "" && review.Phrase == "":
-				present(k, r)
-				review.Phrase, err = askPhrase(ctx, k, r)
-			default:
-				present(k, r)
-				err = k.Confirm(ctx, "Approve?")
-			}
+		return decideRequest(ctx, a, &d, args[0], func(gate *approval.Gate, r approval.Request, review approval.Review) error {
+			phrase, err := confirmApproval(ctx, a, r, review.Phrase, yes)
 			if err != nil {
 				return err
 			}
+			review.Phrase = phrase
 			return gate.Approve(ctx, r.ID, review)
 		})
 	})
@@ -106,6 +89,39 @@ Without a terminal it needs --yes, and --phrase if the request has one.`, cli.On
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "approve without asking")
 	cmd.Flags().StringVar(&d.review.Phrase, "phrase", "", "the `TEXT` that this request asks an approver to type")
 	return cmd
+}
+
+// confirmApproval shows a request and asks whether to approve it, unless yes
+// has answered already. It returns the phrase, as it was given or is now typed.
+func confirmApproval(ctx context.Context, a *cli.App, r approval.Request, phrase string, yes bool) (string, error) {
+	if r.State.Final() {
+		return phrase, nil // The engine says why not, and audits the attempt.
+	}
+	if r.State != approval.StatePending && r.State != approval.StatePlanned {
+		// Not left to the engine: it could be pending again by then, and nothing was shown.
+		return "", &cli.Failure{Code: approval.ErrDecided, RequestID: r.ID, Message: "this request is already " + string(r.State)}
+	}
+	lacksPhrase := r.Phrase != "" && phrase == ""
+	if yes && lacksPhrase {
+		return "", cli.Usagef("this request needs its phrase, and --yes does not stand for it: read the plan, then give --phrase")
+	}
+	if yes {
+		if !a.JSON {
+			printRequest(a.Out, r)
+			a.Out.Line("")
+		}
+		return phrase, a.Out.Failed
+	}
+
+	k := a.Keyboard()
+	if k == nil {
+		return "", cli.Usagef(`there is no terminal to ask on. Read the plan with "planapply show %s", then give --yes`, terminal.Short(r.ID))
+	}
+	present(k, r)
+	if lacksPhrase {
+		return askPhrase(ctx, k, r)
+	}
+	return phrase, k.Confirm(ctx, "Approve?")
 }
 
 // present shows a request before a question about it. If its start has left

@@ -41,7 +41,7 @@ func rulesAdd(a *cli.App) *cobra.Command {
 
 PATTERN matches tool and action names in any letter case, with * and ?. Quote
 it, or the shell will expand it.`, cli.OneArg("one pattern, in quotes"), func(ctx context.Context, args []string) error {
-		if err := makeRoomForRule(ctx, &s); err != nil {
+		if err := registerServerForRule(ctx, &s); err != nil {
 			return err
 		}
 		return s.With(ctx, func(d *desk.Desk) error {
@@ -83,18 +83,22 @@ it, or the shell will expand it.`, cli.OneArg("one pattern, in quotes"), func(ct
 	return cmd
 }
 
-// makeRoomForRule lets a rule come before the first run of serve. It makes the
-// default store, whose path nobody can have mistyped, and registers a server
+// registerServerForRule lets a rule come before the first run of serve. It makes
+// the default store, whose path nobody can have mistyped, and registers a server
 // that is the first in its store or is serve's.
-func makeRoomForRule(ctx context.Context, s *desk.Scope) (err error) {
+func registerServerForRule(ctx context.Context, s *desk.Scope) (err error) {
 	st, err := s.Open(ctx, s.Given() == "")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
 	names, err := approval.Servers(ctx, st)
-	if err != nil || len(names) > 0 && (s.ServerName != desk.ServeName || slices.Contains(names, desk.ServeName)) {
+	if err != nil {
 		return err
+	}
+	serveIsNew := s.ServerName == desk.ServeName && !slices.Contains(names, desk.ServeName)
+	if len(names) > 0 && !serveIsNew {
+		return nil
 	}
 	gate, err := approval.New(ctx, &approval.Options{Name: cmp.Or(s.ServerName, desk.ServeName), Store: st, Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
@@ -164,8 +168,10 @@ A unique prefix of the id is enough, and so is the rule's whole pattern.`, cli.O
 			var rule approval.Rule
 			var ids []string
 			for _, r := range rules {
-				if args[0] != "" && strings.HasPrefix(r.ID, strings.ToLower(args[0])) || strings.EqualFold(r.Pattern, args[0]) {
-					rule, ids = r, append(ids, r.ID)
+				byID := args[0] != "" && strings.HasPrefix(r.ID, strings.ToLower(args[0]))
+				if byID || strings.EqualFold(r.Pattern, args[0]) {
+					rule = r
+					ids = append(ids, r.ID)
 				}
 			}
 			if err := desk.Unique("rule", args[0], ids); err != nil {

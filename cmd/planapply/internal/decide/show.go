@@ -79,7 +79,8 @@ func printRequest(p *terminal.Printer, r approval.Request) {
 	}
 	field("Digest", r.Digest)
 
-	arguments, plan := safetext.Fields(r.Arguments, 0, 0), safetext.Fields(r.Plan, 0, 0)
+	arguments := safetext.Fields(r.Arguments, 0, 0)
+	plan := safetext.Fields(r.Plan, 0, 0)
 	if !repeats(plan, arguments) {
 		printFields(p, "Arguments, from the agent:", arguments)
 	}

@@ -47,13 +47,13 @@ func newSite(d *desk.Desk, who approval.Principal, address string) *site {
 	return s
 }
 
-func same(given, secret string) bool {
+func matchesSecret(given, secret string) bool {
 	return subtle.ConstantTimeCompare([]byte(given), []byte(secret)) == 1
 }
 
 func (s *site) authenticate(r *http.Request) (approval.Principal, error) {
 	for _, c := range r.CookiesNamed(cookieName) {
-		if same(c.Value, s.session) {
+		if matchesSecret(c.Value, s.session) {
 			return s.who, nil
 		}
 	}
@@ -72,7 +72,7 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "This page is served only under a loopback address.", http.StatusForbidden)
 		return
 	}
-	if r.URL.Path == "/sign-in" && r.Method == http.MethodGet && same(r.URL.Query().Get("token"), s.token) && !s.spent.Swap(true) {
+	if r.URL.Path == "/sign-in" && r.Method == http.MethodGet && matchesSecret(r.URL.Query().Get("token"), s.token) && !s.spent.Swap(true) {
 		http.SetCookie(w, &http.Cookie{Name: cookieName, Value: s.session, Path: s.base, HttpOnly: true, SameSite: http.SameSiteLaxMode})
 		http.Redirect(w, r, s.base, http.StatusSeeOther)
 		return
@@ -111,8 +111,9 @@ func (s *site) current(ctx context.Context) ([]page, error) {
 	defer s.mu.Unlock()
 	_, err := s.desk.Attach(ctx)
 	for _, srv := range s.desk.Servers[len(s.pages):] {
+		name := safetext.Line(srv.Name, 0)
 		// A name can be any text, so the path has a number.
-		name, path := safetext.Line(srv.Name, 0), s.base+strconv.Itoa(len(s.pages)+1)
+		path := s.base + strconv.Itoa(len(s.pages)+1)
 		ui := reviewui.New(srv.Gate, s.authenticate, &reviewui.Options{Title: "Approvals: " + name, AllTenants: !s.desk.Scope.Tenant.Given})
 		s.pages = append(s.pages, page{name, path + "/", http.StripPrefix(path, ui)})
 	}

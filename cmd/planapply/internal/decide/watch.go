@@ -48,7 +48,7 @@ terminal, it prints each request and decides nothing.`, cobra.NoArgs, func(ctx c
 					printRequest(a.Out, r)
 					return a.Out.Failed
 				}
-				return attend(ctx, a, k, srv, r.ID, by.In(r.Principal.Tenant))
+				return askAbout(ctx, a, k, srv, r.ID, by.In(r.Principal.Tenant))
 			})
 			if errors.Is(err, errQuit) {
 				return nil
@@ -62,21 +62,26 @@ terminal, it prints each request and decides nothing.`, cobra.NoArgs, func(ctx c
 	return cmd
 }
 
-// attend puts one request to the person. A refused decision does not end the watch.
-func attend(ctx context.Context, a *cli.App, k *cli.Keyboard, srv desk.Server, id string, by approval.Principal) error {
+// askAbout puts one request to the person. A refused decision does not end the watch.
+func askAbout(ctx context.Context, a *cli.App, k *cli.Keyboard, srv desk.Server, id string, by approval.Principal) error {
 	// It may have waited while the person read another.
 	r, err := srv.View.Get(ctx, id)
-	if errors.Is(err, approval.ErrNotFound) || err == nil && r.State != approval.StatePending {
+	if errors.Is(err, approval.ErrNotFound) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
+	}
+	if r.State != approval.StatePending {
+		return nil
 	}
 	columns, _ := k.Out.Size()
 	k.Out.Line("")
 	k.Out.Line(strings.Repeat("─", min(columns, 80)))
 	present(k, r)
 	voted, err := vote(ctx, k, srv.Gate, r, approval.Review{By: by, Digest: r.Digest})
-	switch refusal, refused := errors.AsType[*approval.Error](err); {
+	refusal, refused := errors.AsType[*approval.Error](err)
+	switch {
 	case errors.Is(err, cli.ErrNoAnswer):
 		return errQuit
 	case refused && refusal.Code != approval.ErrUnavailable:
@@ -91,18 +96,24 @@ func attend(ctx context.Context, a *cli.App, k *cli.Keyboard, srv desk.Server, i
 	return nil
 }
 
+// vote asks until the person decides, skips or quits, and records a decision.
 func vote(ctx context.Context, k *cli.Keyboard, gate *approval.Gate, r approval.Request, review approval.Review) (voted bool, err error) {
 	const prompt = "[a]pprove, [r]eject, [s]kip or [q]uit, then Enter: "
-	for answer, err := k.AskFresh(ctx, prompt); ; answer, err = k.Ask(ctx, prompt) {
+	ask := k.AskFresh
+	for {
+		answer, err := ask(ctx, prompt)
+		ask = k.Ask // From here on the person has seen the request.
 		if err != nil {
 			return false, err
 		}
 		switch strings.ToLower(answer) {
 		case "a", "approve", "y", "yes":
 			if r.Phrase != "" {
-				if review.Phrase, err = askPhrase(ctx, k, r); errors.Is(err, cli.ErrNoAnswer) {
+				review.Phrase, err = askPhrase(ctx, k, r)
+				if errors.Is(err, cli.ErrNoAnswer) {
 					return false, err
-				} else if err != nil {
+				}
+				if err != nil {
 					k.Out.Say("%v", err)
 					continue
 				}

@@ -110,16 +110,10 @@ func (l *Location) String() string {
 }
 
 // Open opens the store. Only with create does it make or migrate one.
-func (l *Location) Open(ctx context.Context, create bool) (s OpenStore, err error) {
-	if l.Postgres() {
-		s, err = pgstore.Open(ctx, l.Given(), &pgstore.Options{Schema: l.SchemaName(), MustExist: !create, NoMigrate: !create})
-	} else {
-		var path string
-		if path, err = l.Path(); err == nil {
-			s, err = sqlitestore.Open(ctx, path, &sqlitestore.Options{MustExist: !create, NoMigrate: !create})
-		}
-	}
-	switch missing := errors.Is(err, store.ErrNoStore); {
+func (l *Location) Open(ctx context.Context, create bool) (OpenStore, error) {
+	s, err := l.open(ctx, create)
+	missing := errors.Is(err, store.ErrNoStore)
+	switch {
 	case err == nil:
 		return s, nil
 	case missing && l.Given() == "":
@@ -130,4 +124,15 @@ func (l *Location) Open(ctx context.Context, create bool) (s OpenStore, err erro
 		return nil, fmt.Errorf(`%w. Run "planapply migrate"`, err)
 	}
 	return nil, err
+}
+
+func (l *Location) open(ctx context.Context, create bool) (OpenStore, error) {
+	if l.Postgres() {
+		return pgstore.Open(ctx, l.Given(), &pgstore.Options{Schema: l.SchemaName(), MustExist: !create, NoMigrate: !create})
+	}
+	path, err := l.Path()
+	if err != nil {
+		return nil, err
+	}
+	return sqlitestore.Open(ctx, path, &sqlitestore.Options{MustExist: !create, NoMigrate: !create})
 }

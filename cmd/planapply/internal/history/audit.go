@@ -54,8 +54,9 @@ Every event from "running" on says who allowed the effect, and how.`, cobra.NoAr
 			return cli.Usagef("give either --follow or --until")
 		}
 		return s.With(ctx, func(d *desk.Desk) error {
-			// A whole id needs no request, whose events outlive it.
-			if filter.RequestID = strings.ToLower(requestID); requestID != "" && len(requestID) != len(ticket.ID{}.String()) {
+			filter.RequestID = strings.ToLower(requestID)
+			// Only a prefix is looked up. A whole id may be that of a pruned request, whose events remain.
+			if requestID != "" && len(requestID) != len(ticket.ID{}.String()) {
 				_, r, err := d.Find(ctx, requestID)
 				if err != nil {
 					return err
@@ -71,7 +72,8 @@ Every event from "running" on says who allowed the effect, and how.`, cobra.NoAr
 			if tail {
 				return followEvents(ctx, d, filter, write)
 			}
-			if err = readEvents(ctx, d, filter, write); err == nil && !a.JSON && a.Out.Lines == 0 {
+			err = readEvents(ctx, d, filter, write)
+			if err == nil && !a.JSON && a.Out.Lines == 0 {
 				a.Out.Say("No events.")
 			}
 			return err
@@ -113,8 +115,9 @@ func followEvents(ctx context.Context, d *desk.Desk, filter approval.EventFilter
 	}
 	// The two readings overlap, since a write that is under way commits late.
 	live := filter
-	if live.Follow = true; live.Since.Before(now.Add(-5 * time.Minute)) {
-		live.Since = now.Add(-5 * time.Minute)
+	live.Follow = true
+	if overlapStart := now.Add(-5 * time.Minute); live.Since.Before(overlapStart) {
+		live.Since = overlapStart
 	}
 	printed := map[[2]string]bool{}
 	err = readEvents(ctx, d, filter, func(e approval.Event) error {

@@ -31,11 +31,19 @@ func eventText(d *desk.Desk, p *terminal.Printer) func(approval.Event) error {
 			p.Line(fmt.Sprintf(columns, "TIME ("+e.Time.Local().Format("MST")+")", "EVENT", "REQUEST"))
 		}
 		parts := []string{
-			word(e.Tool), terminal.Around("on ", word(d.Label(e.Server)), ""), terminal.Around("for ", word(e.Principal), ""), terminal.Around("in ", word(e.Tenant), ""),
-			terminal.Around("via ", string(e.Via), ""), terminal.Around("(rule ", terminal.Short(e.Rule), ")"),
+			quoteIfUnclear(e.Tool),
+			terminal.Around("on ", quoteIfUnclear(d.Label(e.Server)), ""),
+			terminal.Around("for ", quoteIfUnclear(e.Principal), ""),
+			terminal.Around("in ", quoteIfUnclear(e.Tenant), ""),
+			terminal.Around("via ", string(e.Via), ""),
+			terminal.Around("(rule ", terminal.Short(e.Rule), ")"),
 		}
 		for i, by := range e.By {
-			parts = append(parts, []string{"by ", "and "}[min(i, 1)]+word(by))
+			joiner := "and "
+			if i == 0 {
+				joiner = "by "
+			}
+			parts = append(parts, joiner+quoteIfUnclear(by))
 		}
 		if e.Decision != "" {
 			parts = append(parts, "after "+terminal.Span(e.Took))
@@ -58,8 +66,8 @@ func eventText(d *desk.Desk, p *terminal.Printer) func(approval.Event) error {
 	}
 }
 
-// word quotes a name that could be read as several words.
-func word(name string) string {
+// quoteIfUnclear quotes a name that could be read as several words.
+func quoteIfUnclear(name string) string {
 	if strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r == '"' || r > '~' }) {
 		return strconv.Quote(name)
 	}

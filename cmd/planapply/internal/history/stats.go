@@ -79,9 +79,11 @@ func printFatigue(p *terminal.Printer, f fatigue) {
 	t := terminal.NewTable("", "TASKS", "PROMPTS", "PER TASK", "DECIDED", "APPROVED", "MEDIAN")
 	add := func(label string, rows ...approval.Figures) {
 		for _, r := range rows {
-			rate, median := "-", "-"
+			rate := "-"
+			median := "-"
 			if r.Approvals+r.Rejections > 0 {
-				rate, median = fmt.Sprintf("%.0f%%", 100*r.ApprovalRate), terminal.Span(r.MedianDecision)
+				rate = fmt.Sprintf("%.0f%%", 100*r.ApprovalRate)
+				median = terminal.Span(r.MedianDecision)
 				if r.MedianDecision < 10*time.Second {
 					median = fmt.Sprintf("%.1fs", r.MedianDecision.Truncate(100*time.Millisecond).Seconds())
 				}

@@ -45,7 +45,8 @@ no events. Waiting, running and unknown requests always stay.`, cobra.NoArgs, fu
 				if err != nil {
 					return err
 				}
-				if all = append(all, pruned{srv.Name, done}); !a.JSON {
+				all = append(all, pruned{srv.Name, done})
+				if !a.JSON {
 					a.Out.Say("%s: removed %s and %s.", srv.Name, terminal.Count(done.Requests, "request"), terminal.Count(done.Events, "event"))
 				}
 			}

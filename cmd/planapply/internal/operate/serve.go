@@ -46,7 +46,9 @@ afterwards, so this relies on its cooperation. The store is made if need be.`, c
 		if _, person := terminal.Descriptor(a.Stdin); person {
 			a.Err.Say("This is an MCP server, for a client to start. It now waits for one on standard input, with its store at %s. Ctrl-C stops.", &l)
 		}
-		opts.Store, opts.ApprovalTTL, opts.Logger = st, ttl.Duration, a.Logger()
+		opts.Store = st
+		opts.ApprovalTTL = ttl.Duration
+		opts.Logger = a.Logger()
 		gate, err := approval.New(ctx, &opts)
 		if err != nil {
 			return err

@@ -17,8 +17,8 @@ import (
 // A Printer writes harmless text to one stream, and remembers its first error.
 type Printer struct {
 	w      io.Writer
-	Failed error
-	Lines  int // written so far
+	Failed error // The first error of a write; nothing is written after it.
+	Lines  int   // How many have been written.
 }
 
 // NewPrinter returns a printer that writes to w.
@@ -39,7 +39,7 @@ func (p *Printer) Write(b []byte) (n int, err error) {
 	return n, p.Failed
 }
 
-// Size is that of the terminal, or zero for any other stream.
+// Size returns that of the terminal, or zero for any other stream.
 func (p *Printer) Size() (columns, rows int) {
 	fd, ok := Descriptor(p.w)
 	if !ok {
@@ -79,7 +79,8 @@ func (p *Printer) Hang(label, text string) {
 	indent := cells(label)
 	if room > 0 && room-indent < 20 {
 		p.Line(label)
-		label, indent = "    ", 4
+		label = "    "
+		indent = len(label)
 	}
 	if room > 0 {
 		room = max(room-indent, 2)
@@ -111,7 +112,8 @@ func cellsOf(r rune) int {
 // fitting returns the length of the longest start of s that fits in room cells.
 func fitting(s string, room int) int {
 	for i, r := range s {
-		if room -= cellsOf(r); room < 0 {
+		room -= cellsOf(r)
+		if room < 0 {
 			return i
 		}
 	}
@@ -133,7 +135,8 @@ func Fold(s string, room int) (lines []string) {
 				end = start
 			}
 		}
-		lines, s = append(lines, s[:end]), s[end:]
+		lines = append(lines, s[:end])
+		s = s[end:]
 	}
 	return append(lines, s)
 }

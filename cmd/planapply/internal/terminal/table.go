@@ -55,10 +55,12 @@ func (t *Table) widths(room int) []int {
 		}
 	}
 	for ; room > 0 && total > room; total-- {
-		widest, most := -1, 0
+		widest := -1
+		most := 0
 		for i, w := range widths {
 			if w > max(narrowest, len(t.rows[0][i]), most) {
-				widest, most = i, w
+				widest = i
+				most = w
 			}
 		}
 		if widest < 0 {

@@ -27,9 +27,10 @@ func Count[N int | int64](n N, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// Span words a length of time roughly.
+// Span returns a length of time, rounded to one unit.
 func Span(d time.Duration) string {
-	switch d = d.Abs(); {
+	d = d.Abs()
+	switch {
 	case d < 2*time.Minute && d != time.Minute:
 		return fmt.Sprintf("%ds", d/time.Second)
 	case d < 2*time.Hour && d != time.Hour:
@@ -40,7 +41,7 @@ func Span(d time.Duration) string {
 	return fmt.Sprintf("%dd", d.Round(Day)/Day)
 }
 
-// Moment words a time and its distance from now, or the zero time as nothing.
+// Moment returns a time and its distance from now, or "" for the zero time.
 func Moment(t time.Time) string {
 	if t.IsZero() {
 		return ""
