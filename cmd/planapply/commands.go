@@ -8,6 +8,7 @@ import (
 	"github.com/planapply/planapply/cmd/planapply/internal/decide"
 	"github.com/planapply/planapply/cmd/planapply/internal/history"
 	"github.com/planapply/planapply/cmd/planapply/internal/operate"
+	"github.com/planapply/planapply/cmd/planapply/internal/policycmd"
 )
 
 // commands lists every subcommand, under its heading in the help.
@@ -32,6 +33,9 @@ func commands(a *cli.App) []cli.Group {
 			check.Lint(a),
 			check.Permissions(a),
 			check.Risk(a),
+		}},
+		{Title: "Write policy", Commands: []*cobra.Command{
+			policycmd.Policy(a),
 		}},
 		{Title: "Operate", Commands: []*cobra.Command{
 			operate.Serve(a),

@@ -31,7 +31,7 @@ var layers = [][]string{
 	// The engine, and what is built on it.
 	{"approval/internal/kv"},
 	{"approval/internal/auditlog", "approval/internal/budget", "approval/internal/outbox", "approval/internal/quorum"},
-	{"approval"},
+	{"approval", "approval/policy/internal/expr", "approval/policy/internal/yamldoc"},
 	{"approval/approvalotel", "approval/approvaltest", "approval/policy", "approval/reviewui", "approval/webhook"},
 	{"approval/slack"},
 
@@ -44,7 +44,7 @@ var layers = [][]string{
 	{"cmd/planapply/internal/terminal"},
 	{"cmd/planapply/internal/cli"},
 	{"cmd/planapply/internal/desk", "cmd/planapply/internal/upstream"},
-	{"cmd/planapply/internal/check", "cmd/planapply/internal/decide", "cmd/planapply/internal/history", "cmd/planapply/internal/operate"},
+	{"cmd/planapply/internal/check", "cmd/planapply/internal/decide", "cmd/planapply/internal/history", "cmd/planapply/internal/operate", "cmd/planapply/internal/policycmd"},
 	{"cmd/planapply"},
 }
 
