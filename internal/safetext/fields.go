@@ -1,8 +1,9 @@
 package safetext
 
 import (
+	"cmp"
 	"fmt"
-	"sort"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -14,13 +15,20 @@ const (
 	inlineWidth = 100 // the longest array, in bytes, that shares one line
 	maxKey      = 80  // runes of one key, when lines are bounded
 	maxPath     = 120 // bytes of a path that is repeated, when nothing is bounded
+	wideLine    = 120 // runes from which a line has room for the remarks below
+
+	lookAlikeRemark = " (look-alike characters)"
+	whereToRead     = ". Read all of it on the review page or with `planapply show`"
 )
 
 // Fields lays out a JSON value as at most maxLines "path: value" lines of at
 // most maxLine runes; a limit that is not positive means none. Strings and odd
 // keys are quoted. Siblings share the lines evenly, so a large one cannot crowd
-// out the rest, and if any value is left out the last line says how many, and where.
-// With no limits, a long path is written once and then goes by a label.
+// out the rest, and a long list shows both of its ends. If values are left out,
+// the last line says how many and from which fields. If lines are wide and
+// anything is left out or shortened, it also says where to read the whole.
+// With no limits nothing is left out, and a long path is written once and then
+// goes by a label.
 func Fields(data []byte, maxLines, maxLine int) []string {
 	if len(data) == 0 {
 		return nil
@@ -34,12 +42,21 @@ func Fields(data []byte, maxLines, maxLine int) []string {
 	}
 	l := layout{maxLine: maxLine, whole: maxLines <= 0 && maxLine <= 0}
 	top := l.measure(&root)
-	if maxLines <= 0 || top.lines <= maxLines {
-		l.write(&top, "", top.lines)
-		return l.out
+	if maxLines <= 0 {
+		maxLines = top.lines + 1
 	}
-	l.write(&top, "", maxLines-1)
-	return append(l.out, l.note(&top))
+	if top.lines <= maxLines {
+		l.write(&top, "", top.lines)
+	}
+	if top.lines > maxLines || top.lines == maxLines && l.note(&top) != "" {
+		// The note needs a line.
+		l.out = nil
+		l.write(&top, "", maxLines-1)
+	}
+	if note := l.note(&top); note != "" {
+		return append(l.out, note)
+	}
+	return l.out
 }
 
 // A block is a value with the room that it takes.
@@ -53,16 +70,18 @@ type block struct {
 }
 
 type layout struct {
-	maxLine int
-	whole   bool // nothing is bounded
-	labels  int
-	out     []string
+	maxLine   int
+	whole     bool // nothing is bounded
+	shortened bool // some line lacks part of its path or value
+	labels    int
+	out       []string
 }
 
 func (l *layout) measure(n *exactjson.Node) block {
 	b := block{node: n}
 	if b.inline = l.inline(n); b.inline != "" || len(n.Kids) == 0 {
-		b.lines, b.values = 1, max(1, len(n.Kids))
+		b.lines = 1
+		b.values = max(1, len(n.Kids))
 		return b
 	}
 	if n.Kind == exactjson.Array {
@@ -102,58 +121,48 @@ func (l *layout) inline(n *exactjson.Node) string {
 
 // write shows as much of b as fits in room lines.
 func (l *layout) write(b *block, path string, room int) {
+	b.shown = 0
+	for i := range b.kids {
+		b.kids[i].shown = 0
+	}
 	if room <= 0 {
 		return
 	}
 	if b.kids == nil {
-		if b.shown = b.values; b.inline != "" {
-			l.line(path, b.inline)
-		} else {
-			l.line(path, scalar(b.node))
-		}
+		b.shown = b.values
+		l.line(path, cmp.Or(b.inline, scalar(b.node)), holdsLookAlikes(b.node))
 		return
 	}
-	noun, isList := "field", b.node.Kind == exactjson.Array
+	noun := "field"
+	isList := b.node.Kind == exactjson.Array
 	if isList {
 		noun = "item"
-		room--
 	}
-	if l.whole && len(path) > maxPath { // on every line, it would square the size
+	// When lines are short, a list whose every item gets one can do without its
+	// length. Otherwise lists nested in lists would leave no line for the value.
+	withLength := isList && (b.lines <= room || len(b.kids) > room)
+	switch {
+	case l.whole && len(path) > maxPath: // on every line, it would square the size
 		l.labels++
 		label := "#" + strconv.Itoa(l.labels)
-		l.line(path, count(len(b.kids), noun)+", called "+label+" below")
+		l.line(path, count(len(b.kids), noun)+", called "+label+" below", false)
 		path = label
-	} else if isList {
-		l.line(path, count(len(b.kids), noun))
+	case withLength:
+		l.line(path, count(len(b.kids), noun), false)
 	}
-	level, extra := share(b, room)
-	for i := 0; i < len(b.kids) && room > 0; i++ {
-		kid := &b.kids[i]
-		lines := min(kid.lines, level, room)
-		if kid.lines > level && extra > 0 {
-			lines++
-			extra--
-		}
-		l.write(kid, l.childPath(b, i, path), lines)
+	if withLength {
+		room--
+	}
+	for _, p := range share(b, room) {
+		kid := &b.kids[p.index]
+		l.write(kid, l.childPath(b, p.index, path), p.lines)
 		b.shown += kid.shown
-		room -= lines
 	}
 }
 
-// share divides room among b's children: each gets up to level lines, and the
-// first extra of those that need more get one more.
-func share(b *block, room int) (level, extra int) {
-	used := func(level int) (lines int) {
-		for i := range b.kids {
-			lines += min(b.kids[i].lines, level)
-		}
-		return lines
-	}
-	if b.node.Kind == exactjson.Array && len(b.kids) > room {
-		return room, 0 // some go unseen anyway, so show the first ones whole
-	}
-	level = sort.Search(room, func(level int) bool { return used(level+1) > room })
-	return level, room - used(level)
+// holdsLookAlikes looks at a value that takes one line.
+func holdsLookAlikes(n *exactjson.Node) bool {
+	return HasLookAlikes(n.Text) || slices.ContainsFunc(n.Kids, func(kid exactjson.Node) bool { return HasLookAlikes(kid.Text) })
 }
 
 func (l *layout) childPath(b *block, i int, path string) string {
@@ -161,9 +170,11 @@ func (l *layout) childPath(b *block, i int, path string) string {
 		return path + "[" + strconv.Itoa(i) + "]"
 	}
 	key := b.kids[i].node.Key
-	if l.maxLine > 0 && utf8.RuneCountInString(key) > maxKey {
-		key = quote(prefix(key, maxKey)) + "…"
-	} else if !exactjson.PlainKey(key) {
+	tooLong := l.maxLine > 0 && utf8.RuneCountInString(key) > maxKey
+	switch {
+	case tooLong:
+		key = l.fit(quote(key), maxKey)
+	case !exactjson.PlainKey(key):
 		key = quote(key)
 	}
 	if path == "" {
@@ -172,45 +183,81 @@ func (l *layout) childPath(b *block, i int, path string) string {
 	return path + "." + key
 }
 
-func (l *layout) line(path, value string) {
-	if path != "" {
-		if l.maxLine > 0 { // a long path leaves the value at least half the line
-			path = Line(path, max(l.maxLine/2, l.maxLine-len(": ")-utf8.RuneCountInString(value), 1))
-		}
-		value = path + ": " + value
+// line adds a line of escaped text.
+func (l *layout) line(path, value string, lookAlikes bool) {
+	room := l.maxLine
+	remark := ""
+	if lookAlikes && (room <= 0 || room >= wideLine) {
+		remark = lookAlikeRemark
+		room -= len(remark)
 	}
-	l.out = append(l.out, Line(value, l.maxLine))
+	if path == "" {
+		l.out = append(l.out, l.fit(value, room)+remark)
+		return
+	}
+	if room > 0 { // a long path leaves the value at least half the line
+		path = l.fit(path, max(room/2, room-len(": ")-utf8.RuneCountInString(value), 1))
+		value = l.fit(value, max(room-len(": ")-utf8.RuneCountInString(path), 1))
+	}
+	l.out = append(l.out, l.fit(path+": "+value, room)+remark)
 }
 
-// note counts the values that were left out, and names the top-level fields
-// that hold them, those not shown at all first.
+// fit bounds escaped text as [Line] does, and notes whether that changed it.
+func (l *layout) fit(s string, limit int) string {
+	if limit <= 0 {
+		return s
+	}
+	short := shorten(squeeze(s), limit)
+	l.shortened = l.shortened || short != s
+	return short
+}
+
+// note returns the last line, or "" if none is needed. It counts the values
+// that were left out, and names the top-level fields that hold them.
 func (l *layout) note(top *block) string {
-	const maxNames = 8
-	text := "… " + count(top.values-top.shown, "more value") + " not shown"
-	if top.node.Kind != exactjson.Object {
-		return Line(text, l.maxLine)
+	where := ""
+	if l.maxLine >= wideLine {
+		where = whereToRead
 	}
-	var names []string
-	affected := 0
-	for _, unseen := range []bool{true, false} {
-		for i, kid := range top.kids {
-			if kid.shown < kid.values && (kid.shown == 0) == unseen {
-				if affected++; affected <= maxNames {
-					names = append(names, l.childPath(top, i, ""))
-				}
-			}
+	if top.shown == top.values {
+		if !l.shortened || where == "" {
+			return ""
 		}
+		return "… Some text is not shown" + where
 	}
+	text := "… " + count(top.values-top.shown, "more value") + " not shown"
+	names, affected := l.incompleteFields(top)
 	for ; len(names) > 0; names = names[:len(names)-1] {
 		full := text + ", in " + strings.Join(names, ", ")
 		if affected > len(names) {
 			full += " and " + count(affected-len(names), "other field")
 		}
-		if l.maxLine <= 0 || utf8.RuneCountInString(full) <= l.maxLine {
-			return full
+		if l.maxLine <= 0 || utf8.RuneCountInString(full+where) <= l.maxLine {
+			return full + where
 		}
 	}
-	return Line(text, l.maxLine)
+	return Line(text+where, l.maxLine)
+}
+
+// incompleteFields counts the top-level fields that lack a value, and names a
+// few, those not shown at all first.
+func (l *layout) incompleteFields(top *block) (names []string, total int) {
+	const maxNames = 8
+	if top.node.Kind != exactjson.Object {
+		return nil, 0
+	}
+	for _, unseen := range []bool{true, false} {
+		for i, kid := range top.kids {
+			if kid.shown == kid.values || (kid.shown == 0) != unseen {
+				continue
+			}
+			total++
+			if total <= maxNames {
+				names = append(names, l.childPath(top, i, ""))
+			}
+		}
+	}
+	return names, total
 }
 
 func count(n int, noun string) string {

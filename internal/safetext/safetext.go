@@ -1,110 +1,64 @@
 // Package safetext keeps a caller's text from misleading whoever reads it.
-// [Line] makes one harmless line, [Fields] lays a JSON value out for a person,
-// and [JSON] and [Cell] do the same for JSON output and spreadsheets.
+// [Line] makes one harmless line and [Paragraph] several, [Fields] lays a JSON
+// value out for a person, and [JSON] and [Cell] do the same for JSON output and
+// spreadsheets.
+//
+// Invisible characters, invalid UTF-8 and letters that pass for others become
+// escapes such as \n and \u0430. Where there is a limit, a long run of blanks
+// becomes its length, and text that is still too long keeps its start and its
+// end, with the size of the gap between them.
 package safetext
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 )
 
-// hidden reports whether r draws nothing of its own, or moves other text.
-func hidden(r rune) bool {
-	if r < utf8.RuneSelf {
-		return r < ' ' || r == 0x7f
-	}
-	const brailleBlank, nullNotehead, objectReplacement = 0x2800, 0x1d159, 0xfffc
-	return !unicode.IsGraphic(r) || r == brailleBlank || r == nullNotehead || r == objectReplacement ||
-		unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
-}
-
-// next returns the size of s's first character, and whether it needs escaping.
-func next(s string) (r rune, size int, unsafe bool) {
-	r, size = utf8.DecodeRuneInString(s)
-	return r, size, hidden(r) || r == utf8.RuneError && size == 1
-}
-
-// escape returns s with each unsafe character replaced by spell's.
-func escape(s string, spell func(dst []byte, r rune, first byte) []byte) string {
-	var out []byte
-	copied := 0
-	for i := 0; i < len(s); {
-		if c := s[i]; ' ' <= c && c < 0x7f {
-			i++
-			continue
-		}
-		r, size, unsafe := next(s[i:])
-		if unsafe {
-			out = spell(append(out, s[copied:i]...), r, s[i])
-			copied = i + size
-		}
-		i += size
-	}
-	if out == nil {
-		return s
-	}
-	return string(append(out, s[copied:]...))
-}
-
-func spellVisibly(dst []byte, r rune, first byte) []byte {
-	switch {
-	case r == '\n':
-		return append(dst, `\n`...)
-	case r == '\r':
-		return append(dst, `\r`...)
-	case r == '\t':
-		return append(dst, `\t`...)
-	case r == utf8.RuneError:
-		return fmt.Appendf(dst, `\x%02x`, first)
-	case r > 0xffff:
-		return fmt.Appendf(dst, `\U%08x`, r)
-	}
-	return fmt.Appendf(dst, `\u%04x`, r)
-}
-
-// Line returns s as one line of at most limit runes, or of any length if limit
-// is not positive. Invisible characters and invalid UTF-8 become escapes such
-// as \n and \u202e. A line that was cut ends by saying how much is missing, or
-// with a bare ellipsis if there is no room for that. Line(Line(s, n), n) is
-// Line(s, n).
+// Line returns s as one line of at most limit runes, or all of it if limit is
+// not positive. Text may pass through it again: an escape stays as it is, and the
+// size of a wider gap includes that of an earlier one.
 func Line(s string, limit int) string {
-	s = escape(s, spellVisibly)
-	if limit <= 0 || len(s) <= limit {
+	s = reveal(s)
+	if limit <= 0 {
 		return s
 	}
-	total := utf8.RuneCountInString(s)
-	if total <= limit {
-		return s
-	}
-	keep := limit - utf8.RuneCountInString(omitted(total))
-	if keep < 1 {
-		return prefix(s, limit-1) + "…"
-	}
-	return prefix(s, keep) + omitted(total-keep)
+	return shorten(squeeze(s), limit)
 }
 
-func omitted(runes int) string { return "… (+" + strconv.Itoa(runes) + " chars)" }
-
-// prefix returns the first n runes of s.
-func prefix(s string, n int) string {
-	for i := range s {
-		if n--; n < 0 {
-			return s[:i]
-		}
-	}
-	return s
+// IsLine reports whether s is valid UTF-8 with no invisible characters and, if
+// limit is positive, at most limit runes. It is the check for a name that has to
+// be kept as it is, and allows the look-alikes that [Line] would escape.
+func IsLine(s string, limit int) bool {
+	fits := limit <= 0 || utf8.RuneCountInString(s) <= limit
+	return fits && escape(s, nil, spellVisibly) == s
 }
 
-// JSON returns the same JSON value with every character that [Line] would
-// escape written as a \u escape. White space between tokens is kept, but for
-// carriage returns.
+// Paragraph is [Line] for text such as a mail's body: it keeps the first
+// maxBreaks line feeds and escapes the others. It also reports whether it left
+// anything out. limit must be positive.
+func Paragraph(s string, maxBreaks, limit int) (text string, shortened bool) {
+	lines := strings.Split(s, "\n")
+	for i := range lines {
+		lines[i] = reveal(lines[i])
+	}
+	whole := strings.Join(lines, "\n")
+	squeezed := squeeze(whole)
+	lines = strings.SplitN(squeezed, "\n", maxBreaks+1)
+	last := len(lines) - 1
+	lines[last] = strings.ReplaceAll(lines[last], "\n", `\n`)
+	long := strings.Join(lines, "\n")
+	text = shorten(long, limit)
+	return text, squeezed != whole || text != long
+}
+
+// JSON returns the same JSON value with the characters that [Line] would escape
+// written as \u escapes. White space between tokens is kept, but for carriage
+// returns.
 func JSON(data []byte) []byte {
 	src := string(data)
-	out := escape(src, func(dst []byte, r rune, first byte) []byte {
+	out := escape(src, findLookAlikes(src), func(dst []byte, r rune, first byte) []byte {
 		switch {
 		case r == '\n' || r == '\t': // valid JSON has these only between tokens
 			return append(dst, first)

@@ -3,6 +3,7 @@ package safetext
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -27,8 +28,7 @@ func TestLine(t *testing.T) {
 	} {
 		assert.Equal(t, want, Line(in, 0))
 	}
-	assert.Equal(t, "éééééé… (+94 chars)", Line(strings.Repeat("é", 100), 20))
-	assert.Equal(t, "abc…", Line("abcdefgh", 4))
+	assert.Equal(t, "ab…h", Line("abcdefgh", 4))
 	assert.Zero(t, testing.AllocsPerRun(10, func() { Line("Refund £5 to 日本", 15) }))
 }
 
@@ -59,9 +59,9 @@ func TestFields(t *testing.T) {
 func TestFieldsShareTheRoom(t *testing.T) {
 	data := []byte(`{"a":[` + strings.Repeat(`"x",`, 999) + `"x"],"note":"` + strings.Repeat("y", 500) + `","to":"eve"}`)
 	assert.Equal(t, []string{
-		`a: 1000 items`, `a[0]: "x"`, `a[1]: "x"`, `note: "yyyyyyyyyyyyyyyyyyy… (+482 chars)`, `to: "eve"`,
+		`a: 1000 items`, `a[0]: "x"`, `a[999]: "x"`, `note: "yyyy… [492 chars not shown] …yyyy"`, `to: "eve"`,
 		`… 998 more values not shown, in a`,
-	}, Fields(data, 6, 40))
+	}, Fields(data, 6, 41))
 	assert.Equal(t, []string{`a: 1000 items`, `… 1002 more values not shown, in a, note, to`}, Fields(data, 2, 80))
 
 	long := Fields(fmt.Appendf(nil, `{%q:"eve"}`, strings.Repeat("k", 500)), 5, 40)
@@ -80,10 +80,14 @@ func requireHarmless(t *testing.T, line string, limit uint8) {
 func FuzzEscaping(f *testing.F) {
 	f.Add("a\u202e\xff\n", uint8(5), uint8(0))
 	f.Add("{\"a\u200b\":[1,[2,{}],\"\U000e0041\"],\"b\":{\"c\":1,\"d\":2}}", uint8(30), uint8(3))
+	f.Add(`["b\u0430d@exаmple.com","\bмир\ud83d\ude00мир","Пpивет","сосо.com"]`, uint8(130), uint8(2))
+	f.Add("a"+strings.Repeat(" \n", 40)+strings.Repeat("é\\", 90), uint8(50), uint8(1))
 	f.Fuzz(func(t *testing.T, s string, width, height uint8) {
 		line := Line(s, int(width))
 		requireHarmless(t, line, width)
-		require.Equal(t, line, Line(line, int(width)))
+		if width == 0 || !HasLookAlikes(line) { // Half a word may pass for Latin where the whole did not.
+			require.Equal(t, line, Line(line, int(width)))
+		}
 		require.NotRegexp(t, `^\s*[-=+@]`, Cell(s))
 
 		data := []byte(s)
@@ -93,8 +97,11 @@ func FuzzEscaping(f *testing.F) {
 		}
 		if height > 0 {
 			require.LessOrEqual(t, len(lines), int(height))
-			if len(Fields(data, 0, int(width))) > len(lines) {
-				require.True(t, strings.HasPrefix(lines[len(lines)-1], "…"), "an omission must be announced")
+		}
+		if len(lines) > 0 && !strings.HasPrefix(lines[len(lines)-1], "…") && width == 0 {
+			for _, line := range Fields(data, 1<<20, 0) {
+				isLength := strings.HasSuffix(line, " item") || strings.HasSuffix(line, " items")
+				require.True(t, isLength || slices.Contains(lines, line), "an omission must be announced")
 			}
 		}
 		if json.Valid(data) {
