@@ -147,7 +147,7 @@ func (x *exchange) requestApproval(ctx context.Context, args []byte, ttl time.Du
 	if err := exactjson.Unmarshal(args, &in); err != nil {
 		return nil, x.refuse(ctx, approval.ErrInvalidArguments, err.Error())
 	}
-	if in.Action = strings.TrimSpace(in.Action); in.Action == "" || safetext.Line(in.Action, maxActionName) != in.Action {
+	if in.Action = strings.TrimSpace(in.Action); in.Action == "" || !safetext.IsLine(in.Action, maxActionName) {
 		return nil, x.refuse(ctx, approval.ErrInvalidArguments, fmt.Sprintf("action must be a name of 1 to %d visible characters, on one line", maxActionName))
 	}
 	if x.opts.WithoutForm == approval.RunUnconfirmed {

@@ -6,7 +6,6 @@ import (
 	"sort"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/planapply/planapply/internal/exactjson"
 	"github.com/planapply/planapply/internal/safetext"
@@ -16,6 +15,7 @@ import (
 const (
 	maxValues  = 150
 	maxRunes   = 1000
+	maxBreaks  = 20 // Line breaks kept in a text, as in a mail's body.
 	maxDepth   = 6
 	maxColumns = 5
 )
@@ -23,8 +23,9 @@ const (
 // An outline is a JSON value laid out for a person, within bounds.
 type outline struct {
 	Root         item
-	Total, Shown int // Values.
-	Shortened    int // Values and names that were cut.
+	Total, Shown int  // Values.
+	Shortened    int  // Values and names that were cut.
+	LookAlikes   bool // Some text has characters that pass for others.
 }
 
 // Hidden is how many values are left out.
@@ -39,6 +40,8 @@ type item struct {
 	Items   []item
 	Columns []string // Set for a list of like records.
 	More    int      // Items left out.
+	End     *item    // The last of Items, when some before it are left out.
+	Start   int      // The number of the first of Items, if that is not 1.
 }
 
 func newOutline(data []byte) (o outline, err error) {
@@ -76,12 +79,18 @@ func (o *outline) item(n *exactjson.Node, room, depth int) item {
 		}
 		return item{Text: word, Word: true}
 	}
-	it := item{List: n.Kind == exactjson.Array, More: len(n.Kids)}
 	if depth == maxDepth {
-		return it
+		return o.flatten(n, room)
 	}
-	for i, share := range shares(n, room) {
-		kid := o.item(&n.Kids[i], share, depth+1)
+	return o.container(n, room, depth)
+}
+
+// container lays out a list or an object. If it cannot show every child, it
+// still shows the last, so that nothing is hidden just by coming last.
+func (o *outline) container(n *exactjson.Node, room, depth int) item {
+	it := item{List: n.Kind == exactjson.Array}
+	add := func(i, room int) {
+		kid := o.item(&n.Kids[i], room, depth+1)
 		if !it.List {
 			name := fieldName(n.Kids[i].Key)
 			if slices.ContainsFunc(it.Items, func(earlier item) bool { return earlier.Name == name }) {
@@ -89,10 +98,40 @@ func (o *outline) item(n *exactjson.Node, room, depth int) item {
 			}
 			kid.Name = o.cut(name, 100)
 		}
-		it.Items, it.More = append(it.Items, kid), it.More-1
+		it.Items = append(it.Items, kid)
 	}
+	last := len(n.Kids) - 1
+	lastRoom := 0
+	if len(shares(n, room)) <= last {
+		lastRoom = min(values(&n.Kids[last]), room/2)
+	}
+	for i, share := range shares(n, room-lastRoom) {
+		add(i, share)
+	}
+	if lastRoom > 0 {
+		first := len(it.Items)
+		add(last, lastRoom)
+		it.End = &item{List: it.List, Items: it.Items[first:], Start: last + 1}
+		it.End.Columns = columns(*it.End)
+		it.Items = it.Items[:first]
+		it.More--
+	}
+	it.More += len(n.Kids) - len(it.Items)
 	it.Columns = columns(it)
 	return it
+}
+
+// flatten shows a value that is nested too deep to indent as "path: value" lines.
+func (o *outline) flatten(n *exactjson.Node, room int) item {
+	const width = 100
+	data := n.Append(nil)
+	text := strings.Join(safetext.Fields(data, min(room+1, maxBreaks), width), "\n")
+	o.Shown += values(n)
+	o.LookAlikes = o.LookAlikes || safetext.HasLookAlikes(string(data))
+	if strings.Contains(text, "…") {
+		o.Shortened++
+	}
+	return item{Text: text}
 }
 
 var plainWords = map[string]string{"": "empty", "null": "not set", "true": "yes", "false": "no"}
@@ -132,7 +171,7 @@ func shares(n *exactjson.Node, room int) []int {
 // columns returns the names that a list's items share, if it suits a table.
 func columns(list item) (names []string) {
 	for i, row := range list.Items {
-		if !list.List || row.List || row.More > 0 || len(row.Items) == 0 || len(row.Items) > maxColumns {
+		if !list.List || row.List || row.More > 0 || row.End != nil || len(row.Items) == 0 || len(row.Items) > maxColumns {
 			return nil
 		}
 		var these []string
@@ -161,18 +200,14 @@ func fieldName(key string) string {
 	return quote(key)
 }
 
-// cut bounds and escapes text. It keeps up to 20 line breaks, as in a mail's body.
+// cut bounds and escapes text.
 func (o *outline) cut(text string, limit int) string {
-	lines := strings.SplitN(text, "\n", 21)
-	for i := range lines {
-		lines[i] = safetext.Line(lines[i], 0)
-	}
-	text = strings.Join(lines, "\n")
-	if total := utf8.RuneCountInString(text); total > limit {
+	shown, shortened := safetext.Paragraph(text, maxBreaks, limit)
+	if shortened {
 		o.Shortened++
-		return string([]rune(text[:min(len(text), limit*utf8.UTFMax)])[:limit]) + "… (" + count(total-limit, "more character") + ")"
 	}
-	return text
+	o.LookAlikes = o.LookAlikes || safetext.HasLookAlikes(text)
+	return shown
 }
 
 // wholePlan writes the plan and the arguments with nothing left out.

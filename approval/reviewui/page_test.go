@@ -165,8 +165,8 @@ func TestLargePlanIsBoundedAndReadable(t *testing.T) {
 	page := f.page("sam", "/requests/"+r.ID)
 	assert.Less(t, len(page), 40_000)
 	assert.Contains(t, page, "Bolt Ltd", "a large field must not crowd out a later one")
-	assert.Contains(t, page, "899,007 more characters")
-	assert.Contains(t, page, "4,854 more not shown")
+	assert.Regexp(t, `x… \[899035 chars not shown\] …x+THE END`, page)
+	assert.Regexp(t, `(?s)70000.*4,854 more not shown.*74999`, page)
 	assert.Contains(t, page, "Left out: 4,854 of 5,004 values. Cut short: 1 text.")
 
 	whole := f.send("sam", http.MethodGet, "/requests/"+r.ID+"/plan.txt", "")

@@ -138,10 +138,10 @@ func TestSchemaIsPortableAndOrdered(t *testing.T) {
 func TestMessagesAreEscapedAndBounded(t *testing.T) {
 	for in, want := range map[string]string{
 		"é\n\u202e\x1b\r\u2028\u200b\u3164\U000e0041": "é\n" + `\u202e\u001b\r\u2028\u200b\u3164\U000e0041`,
-		"\u2800\ufffc\xff":                    `\u2800\ufffc\xff`,
-		strings.Repeat("é", MaxMessage):       strings.Repeat("é", MaxMessage),
-		strings.Repeat("é", MaxMessage+7):     strings.Repeat("é", MaxMessage) + "\n[7 more characters are not shown]",
-		strings.Repeat("a\n", MaxLines) + "b": strings.Repeat("a\n", MaxLines) + "[2 more characters are not shown]",
+		"\u2800\ufffc\xff":                          `\u2800\ufffc\xff`,
+		strings.Repeat("é", MaxMessage):             strings.Repeat("é", MaxMessage),
+		strings.Repeat("é", MaxMessage) + "the end": strings.Repeat("é", 1987) + "… [33 chars not shown] …" + strings.Repeat("é", 1980) + "the end",
+		strings.Repeat("a\n", MaxLines) + "b":       strings.Repeat("a\n", MaxLines-1) + `a\nb`,
 	} {
 		require.Equal(t, want, Question{Message: in}.params().Message)
 	}

@@ -49,8 +49,9 @@
 // person agreed to open is [Opened], which decides nothing.
 //
 // Messages, titles and descriptions have their invisible characters escaped, and
-// a message is cut, with a note, past [MaxMessage] characters or [MaxLines]
-// lines. Line feeds are kept, so quote a caller's values before putting them in.
+// a message past [MaxMessage] characters loses its middle, with a note. Line
+// feeds are kept for [MaxLines] lines, so quote a caller's values before putting
+// them in.
 // This package does not look for requests for secrets; elicit does.
 //
 // # A wrapped handler's own questions

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -64,7 +63,7 @@ func (q Question) Check() error {
 		seen := make(map[string]bool, len(f.Choices))
 		for _, c := range f.Choices {
 			// A choice comes back as it was sent, so it cannot be escaped.
-			if strings.TrimSpace(c) == "" || seen[c] || safetext.Line(c, 0) != c {
+			if strings.TrimSpace(c) == "" || seen[c] || !safetext.IsLine(c, 0) {
 				return fmt.Errorf("field %q: choice %+q is blank, repeated or has invisible characters", f.Name, c)
 			}
 			seen[c] = true
@@ -92,7 +91,7 @@ func checkURL(s string) error {
 
 // params builds the request, using only what every client is known to take.
 func (q Question) params() *mcp.ElicitParams {
-	message := bound(escape(q.Message))
+	message := bound(q.Message)
 	if q.URL != "" {
 		return &mcp.ElicitParams{Mode: "url", Message: message, URL: q.URL}
 	}
@@ -126,16 +125,9 @@ func escape(s string) string {
 	return strings.Join(lines, "\n")
 }
 
-// bound cuts a message that would push a client's buttons off the screen.
+// bound escapes a message, and shortens one that would push a client's buttons
+// off the screen.
 func bound(s string) string {
-	chars, lines := 0, 1
-	for i, r := range s {
-		if r == '\n' {
-			lines++
-		}
-		if chars++; chars > MaxMessage || lines > MaxLines {
-			return fmt.Sprintf("%s\n[%d more characters are not shown]", s[:i], utf8.RuneCountInString(s[i:]))
-		}
-	}
-	return s
+	text, _ := safetext.Paragraph(s, MaxLines-1, MaxMessage)
+	return text
 }

@@ -27,3 +27,8 @@ func TestATableShrinksItsWidestColumnsAndDropsEmptyOnes(t *testing.T) {
 	assert.Equal(t, []int{8, 0, 24, 24}, table.widths(60))
 	assert.Equal(t, []int{8, 0, 8, 8}, table.widths(20))
 }
+
+func TestACutCellKeepsItsEnd(t *testing.T) {
+	assert.Equal(t, "echo o…rm -r", withoutMiddle("echo ok; echo ok; rm -r", 12))
+	assert.Equal(t, "払払…終", withoutMiddle("払払払払払終", 8))
+}

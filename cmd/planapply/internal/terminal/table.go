@@ -3,6 +3,7 @@ package terminal
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/planapply/planapply/internal/safetext"
 )
@@ -10,7 +11,7 @@ import (
 // A Table is rows under headings. A column with nothing in it is left out.
 type Table struct {
 	rows [][]string
-	// Cut ends a cell that is too wide with an ellipsis, rather than wrap it.
+	// Cut puts an ellipsis for the middle of a cell that is too wide, rather than wrap it.
 	Cut bool
 }
 
@@ -86,7 +87,7 @@ func (p *Printer) Table(t *Table) {
 			switch {
 			case cells(cell) <= widths[i]:
 			case t.Cut:
-				parts[0] = cell[:fitting(cell, widths[i]-1)] + "…"
+				parts[0] = withoutMiddle(cell, widths[i])
 			default:
 				parts = Fold(cell, widths[i])
 			}
@@ -100,4 +101,21 @@ func (p *Printer) Table(t *Table) {
 			p.Line(line)
 		}
 	}
+}
+
+// withoutMiddle fits s in room cells. It keeps the end, where padding would put
+// what matters.
+func withoutMiddle(s string, room int) string {
+	start := s[:fitting(s, room/2)]
+	room -= cells(start) + cells("…")
+	end := len(s)
+	for end > len(start) {
+		r, size := utf8.DecodeLastRuneInString(s[:end])
+		room -= cellsOf(r)
+		if room < 0 {
+			break
+		}
+		end -= size
+	}
+	return start + "…" + s[end:]
 }
