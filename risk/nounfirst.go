@@ -14,25 +14,39 @@ const (
 	asNoun
 )
 
-// readingOf judges words[i], which can name a change, by the word that ends the head.
+// readingOf judges head[i], which can name a change, by its neighbours. A word
+// past the head is left as it is.
 func readingOf(head []word, i int) reading {
 	last := len(head) - 1
-	if i >= last {
+	if i > last {
 		return asVerb
 	}
 	w := head[i]
+	if w.is(listed) && i > 0 && head[i-1].is(figure) {
+		return asEither // "site stats post"
+	}
+	if i == last {
+		return asVerb
+	}
+	next := head[i+1]
 	end := head[last]
-	nextToEnd := i == last-1
+	nextIsEnd := i+1 == last
 	switch {
-	case end.role == readVerb && i > 0 && !nextToEnd && w.category != Delete:
+	case end.role == readVerb && i > 0 && !nextIsEnd && w.category != Delete:
 		return asEither // "site publish settings get"
 	case !w.is(entity):
 		return asVerb
-	case end.is(lister) && nextToEnd && w.is(listed):
-		return asNoun // "blog post list"
-	case end.is(lister), end.is(figure):
-		return asEither // "file share list", "blog post stats"
-	case i > 0 && end.is(attribute):
+	case w.is(listed) && (next.text == "get" || next.is(lister) && nextIsEnd):
+		return asNoun // "post get comments", "blog post list"
+	case next.text == "get", next.is(lister), end.is(lister):
+		return asEither // "workflow run get logs", "file share list"
+	case w.is(lasting), w.category == Delete:
+		return asVerb // "reset stats" is too likely to mean just that
+	case w.category == Execute && end.is(figure|aspect):
+		return asEither // "test run results"
+	case end.is(figure) && (i > 0 || w.is(listed)):
+		return asEither // "ad spend breakdown", "post stats"
+	case end.is(attribute) && i > 0 && w.is(listed):
 		return asEither // "blog post types"
 	}
 	return asVerb
@@ -43,6 +57,10 @@ func readingOf(head []word, i int) reading {
 func isSurelyNoun(words []word, i int) bool {
 	if words[i].category == Delete {
 		return false
+	}
+	// In "payment by id get" the verb comes after the head.
+	if words[len(words)-1].role == readVerb {
+		return true
 	}
 	// "email templates" mails nothing, and "payment methods" pays nothing.
 	if i+1 < len(words) && words[i+1].is(attribute|figure) {

@@ -51,16 +51,18 @@ func TestNames(t *testing.T) {
 func TestNounFirstNames(t *testing.T) {
 	for want, names := range map[Level]string{
 		Low: `blog_post_list post_search forum.reply.count library_book_lookup guild_ban_list oauthGrantList
-			blog_post_list_by_author`,
+			blog_post_list_by_author post_get_comments`,
 		// The order allows a read and a change.
 		Medium: `site_stats_email shop_analytics_refund file_share_list trigger_list blog_post_stats blog_post_types
 			blog_post_category_list sending_domains_list site_publish_settings_get payment_methods email_templates
-			repo_latest_release release_notes dns_forward_zone_list`,
+			repo_latest_release release_notes dns_forward_zone_list workflow_run_get_logs post_search_result
+			payment_by_id_get site_stats_post workflow_run_logs test_run_results trash_list bus_stop_search`,
 		// The same words, in an order that makes them verbs.
 		High: `blog_post blog_post_delete blog_post_publish blog_post_create post_to_list chat_post_summary
 			social_post_status ci_trigger_scan db_drop_view board_empty_list crm_delete_list mail_send_stats
 			site_stats_send site_stats_delete browser_clear_history email_customers balance_transfer share_settings
-			blog_post_list_and_purge cache_delete_key_get deletion_rules`,
+			blog_post_list_and_purge cache_delete_key_get deletion_rules cache_reset_stats app_restore_settings
+			forward_logs app_install_templates post_comments`,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			assert.Equal(t, want.String(), Assess(name, Facts{}, nil).Level.String(), name)

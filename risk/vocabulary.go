@@ -145,18 +145,19 @@ const (
 	listedEntities = `post reply book grant ban rollout`
 	otherEntities  = `run call trigger share forward broadcast dispatch launch install provision swap stake mint reserve
 		spend permit whitelist allowlist blacklist blocklist push merge restore upgrade format quarantine failover
-		eval ssh cleanup leave`
+		eval ssh cleanup leave stop reset trash`
 
 	// listers are the reading words that end a name whose noun comes first.
 	listers = `list search count lookup read`
 
 	// figures are reports that are computed about a thing, and seldom its content.
-	figures = `stats statistics analytics insights metrics trends breakdown history details info usage counts`
+	figures = `stats statistics analytics insights metrics trends breakdown history detail details info usage counts log logs
+		timeline transcript engagement view views`
 
 	// attributes describe a kind of thing, and are not what is sent, paid or run.
 	attributes = `types kinds categories methods options settings preferences config configuration policy policies rules
 		templates fields properties attributes providers reasons terms revisions comments likes reactions
-		attachments headers subscribers notes`
+		attachments headers subscribers notes thread threads folders`
 
 	// things are hardly ever verbs, unlike "file", "alert" and "invoice". Their plurals count too.
 	things = `user account customer member team people person task project folder directory item product event
