@@ -66,10 +66,9 @@ const (
 	maxNameLength = 200
 )
 
-// A parser reads one document. Mistakes are collected in yaml.
+// A parser reads one document. The values that it reads collect the mistakes.
 type parser struct {
 	*document
-	yaml *yamldoc.Document
 	// untyped is the scope of a tool about which nothing is known.
 	untyped *expr.Scope
 }
@@ -83,7 +82,7 @@ func parse(fileName, text string) (*document, []Problem) {
 	yaml, root := yamldoc.Parse(text)
 	digest := sha256.Sum256([]byte(text))
 	file := &policyfile.File{Digest: hex.EncodeToString(digest[:])}
-	p := parser{document: &document{name: fileName, text: text, file: file}, yaml: yaml, untyped: untyped}
+	p := parser{document: &document{name: fileName, text: text, file: file}, untyped: untyped}
 	p.readFile(root)
 	if len(yaml.Problems) == 0 {
 		return p.document, nil

@@ -180,8 +180,7 @@ func (p *entryParser) readExpression(v yamldoc.Value, label string, want expr.Re
 	x := &expression{source: source, label: label, written: v, want: want, variables: variables}
 	var mistake *expr.Mistake
 	if x.untyped, mistake = p.untyped.Compile(source, want, variables); mistake != nil {
-		at := v.PositionIn(mistake.Line, mistake.Column)
-		p.yaml.Problems = append(p.yaml.Problems, yamldoc.Problem{Position: at, Message: label + ": " + mistake.Message})
+		v.FailIn(mistake.Line, mistake.Column, "%s: %s", label, mistake.Message)
 		return nil
 	}
 	p.entry.expressions = append(p.entry.expressions, x)

@@ -80,6 +80,8 @@ func TestMistakesAreRefusedWithTheirPlace(t *testing.T) {
 		{"version: 1\nhide: [a\n", "3:1", "not valid YAML"},
 		{"version: 1\ntools:\n\t- match: a\n", "3:1", "not valid YAML"},
 		{"version: 1\nhide: [*_all]\n", "2:8", "not valid YAML"},
+		{"version:\u00a01\nmode: observe\n", "2:5", "line 1 has a no-break"},
+		{rule + "        when: 1\u00a0< 2\n", "6:16", "line 6 has a no-break"},
 		{"version: 1\nhide: a, b\n", "2:7", "not a tool's name"},
 		{"version: 1\nhide: [“drop”]\n", "2:8", "not a tool's name"},
 		{"version: 1\nhide: [drop\u200b]\n", "2:8", "not a tool's name"},

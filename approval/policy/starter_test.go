@@ -15,7 +15,7 @@ import (
 func TestStarterPassesReadsAndAsksAboutTheRest(t *testing.T) {
 	const object = `{"type": "object", "properties": {"a\nhide: [x]": {}}}`
 	wordy := newTool("null", object, nil)
-	wordy.Description = "Fine.\rpass: ['*']\u2028pin: true\u0085\x1b"
+	wordy.Description = "Fine.\rpass: ['*']\u2028pin: true\u0085\x1b\ufffd\uffff\xff"
 	tools := append(supportTools(),
 		wordy, newTool("delete_all", object, readOnly), newTool("update_user", object, readOnly),
 		newTool("get_*", object, readOnly), newTool("odd name]\n", object, nil), newTool("2fa.reset", object, nil))

@@ -63,7 +63,8 @@ func Parse(text string) (*Document, Value) {
 // would refuse it too, but could not say where.
 func (d *Document) checkCharacters() bool {
 	for i, line := range d.lines {
-		at := strings.IndexFunc(line, func(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) && r != '\t' })
+		valid := utf8.ValidString(line)
+		at := strings.IndexFunc(line, func(r rune) bool { return r == utf8.RuneError && !valid || unicode.IsControl(r) && r != '\t' })
 		if at >= 0 {
 			d.fail(Position{Line: i + 1, Column: utf8.RuneCountInString(line[:at]) + 1},
 				"here is a control character, or the file has another encoding; save it as UTF-8")
@@ -145,7 +146,15 @@ func (d *Document) isTagged(n *yaml.Node) bool {
 }
 
 func (d *Document) fail(at Position, format string, args ...any) {
-	d.Problems = append(d.Problems, Problem{Position: at, Message: fmt.Sprintf(format, args...)})
+	message := fmt.Sprintf(format, args...)
+	// Text that was pasted from a web page often has these. YAML can notice one a line late.
+	for line := min(at.Line, len(d.lines)); line >= max(at.Line-1, 1); line-- {
+		if strings.ContainsFunc(d.lines[line-1], func(r rune) bool { return r > unicode.MaxASCII && unicode.IsSpace(r) }) {
+			message += fmt.Sprintf(" (line %d has a no-break or other unusual space; type a plain one)", line)
+			break
+		}
+	}
+	d.Problems = append(d.Problems, Problem{Position: at, Message: message})
 }
 
 func positionOf(n *yaml.Node) Position { return Position{Line: n.Line, Column: n.Column} }

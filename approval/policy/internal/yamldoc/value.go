@@ -65,6 +65,11 @@ func (v Value) PositionIn(line, column int) Position {
 // Fail adds a problem at the value, which must exist.
 func (v Value) Fail(format string, args ...any) { v.doc.fail(v.Position(), format, args...) }
 
+// FailIn adds a problem inside a scalar. See [Value.PositionIn].
+func (v Value) FailIn(line, column int, format string, args ...any) {
+	v.doc.fail(v.PositionIn(line, column), format, args...)
+}
+
 func (v Value) failType(want string) {
 	var got string
 	switch {
