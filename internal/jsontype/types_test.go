@@ -76,6 +76,55 @@ func TestLossless(t *testing.T) {
 	}
 }
 
+type (
+	dated[T any] struct {
+		time.Time
+		V T
+	}
+	datedByPointer[T any] struct {
+		*time.Time
+		V T
+	}
+	redated[T any] dated[T]
+	halfOwn        stamped
+	port           struct {
+		netip.Addr
+		Number int
+	}
+)
+
+func (redated[T]) MarshalJSON() ([]byte, error) { return []byte("0"), nil }
+func (*redated[T]) UnmarshalJSON([]byte) error  { return nil }
+func (halfOwn) MarshalJSON() ([]byte, error)    { return []byte("0"), nil }
+
+func TestBorrowedMarshalersLoseTheOtherFields(t *testing.T) {
+	for _, typ := range []reflect.Type{
+		reflect.TypeFor[dated[int]](),
+		reflect.TypeFor[[]*dated[*string]](),
+		reflect.TypeFor[datedByPointer[int]](),
+		reflect.TypeFor[struct{ dated[int] }](),
+		reflect.TypeFor[struct{ stamped }](),
+		reflect.TypeFor[halfOwn](),
+		reflect.TypeFor[port](),
+		reflect.TypeFor[map[port]int](),
+		reflect.TypeFor[struct {
+			big.Int
+			Unit string
+		}](),
+	} {
+		assert.ErrorContains(t, Lossless(typ), "from an embedded field", typ.String())
+	}
+	for _, typ := range []reflect.Type{
+		reflect.TypeFor[redated[int]](),
+		reflect.TypeFor[struct{ redated[int] }](),
+		reflect.TypeFor[struct{ time.Time }](),
+		reflect.TypeFor[dated[struct{}]](),
+		reflect.TypeFor[box[time.Time]](),
+	} {
+		assert.NoError(t, Lossless(typ), typ.String())
+	}
+}
+
 func TestShape(t *testing.T) {
 	type Refund struct {
 		Order string    `json:"order"`
