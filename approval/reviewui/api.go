@@ -44,7 +44,7 @@ func (v *visit) read(into any) error {
 	}
 	data, err := io.ReadAll(v.r.Body)
 	if err == nil {
-		_, err = exactjson.Canonical(data, 8)
+		err = exactjson.CheckForStruct(data, 8)
 	}
 	if err == nil {
 		dec := json.NewDecoder(bytes.NewReader(data))

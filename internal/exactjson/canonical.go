@@ -2,172 +2,189 @@ package exactjson
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf16"
-	"unicode/utf8"
 )
 
 // Canonical returns data compacted, with sorted keys and one spelling for each
 // string. Numbers keep their literals. It refuses whatever two decoders could
-// read differently: duplicate keys, keys that differ only by case, invalid
-// UTF-8, lone surrogates and trailing data. It also refuses nesting deeper
-// than maxDepth, if that is positive, and a long number with an exponent, which
-// reads as another amount when a prompt cuts it. Errors never quote a value.
+// read differently: duplicate keys, invalid UTF-8, lone surrogates and trailing
+// data. It also refuses nesting deeper than maxDepth, if that is positive, and a
+// long number with an exponent, which reads as another amount when a prompt cuts
+// it. Errors never quote a value.
+//
+// Keys that differ only by case pass, since only a schema or a type can say
+// whether they are those of a map.
 func Canonical(data []byte, maxDepth int) ([]byte, error) {
-	if maxDepth > 0 && len(data) > maxDepth && Depth(data) > maxDepth {
-		return nil, fmt.Errorf("the value is nested deeper than the limit of %d levels", maxDepth)
-	}
-	n, err := Parse(data)
-	if err != nil {
-		return nil, err
-	}
-	if at, problem := badText(data); at >= 0 {
-		return nil, fmt.Errorf("%s has %s", locate(&n, at).String(), problem)
-	}
-	if err := tidy(&n, make(Path, 0, 8)); err != nil {
-		return nil, err
-	}
-	return n.Append(make([]byte, 0, len(data))), nil
+	return new(rewriter).rewrite(data, maxDepth)
 }
 
-// Depth returns how deeply data nests arrays and objects: 0 for a scalar.
-func Depth(data []byte) int {
-	depth, deepest, quoted := 0, 0, false
-	for i := 0; i < len(data); i++ {
-		switch c := data[i]; {
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-			if c == '\\' {
-				i++
-			}
-		case c == '{' || c == '[':
-			depth++
-			deepest = max(deepest, depth)
-		case c == '}' || c == ']':
-			depth--
-		}
-	}
-	return deepest
-}
-
-// badText returns the offset in valid JSON of the first text that is not
-// Unicode, or -1.
-func badText(data []byte) (int, string) {
-	if !utf8.Valid(data) {
-		for i := 0; ; {
-			r, size := utf8.DecodeRune(data[i:])
-			if r == utf8.RuneError && size == 1 {
-				return i, "invalid UTF-8"
-			}
-			i += size
-		}
-	}
-	for i := 0; ; i += 2 {
-		skip := bytes.IndexByte(data[i:], '\\')
-		if skip < 0 {
-			return -1, ""
-		}
-		i += skip
-		if r := escapedRune(data[i:]); utf16.IsSurrogate(r) {
-			if utf16.DecodeRune(r, escapedRune(data[i+6:])) == unicode.ReplacementChar {
-				return i, "a lone surrogate"
-			}
-			i += 6
-		}
-	}
-}
-
-// escapedRune decodes a leading \uXXXX, or returns 0.
-func escapedRune(b []byte) rune {
-	if len(b) < 6 || b[0] != '\\' || b[1] != 'u' {
-		return 0
-	}
-	r, _ := strconv.ParseUint(string(b[2:6]), 16, 16) // the source is valid
-	return rune(r)
-}
-
-// locate returns the path of the innermost value that spans an offset.
-func locate(n *Node, offset int) Path {
-	var path Path
-	for i := 0; i < len(n.Kids); i++ {
-		if kid := &n.Kids[i]; kid.start <= offset && offset < kid.end {
-			path, n, i = path.Child(n, i), kid, -1
-		}
-	}
-	return path
+// CheckForStruct refuses what [Canonical] does, and keys that differ only by
+// case, of which encoding/json would give a struct just one.
+func CheckForStruct(data []byte, maxDepth int) error {
+	_, err := (&rewriter{refuseTwins: true}).rewrite(data, maxDepth)
+	return err
 }
 
 // maxScientific is the longest number with an exponent: more than any float64
 // needs, and short enough that every surface shows it whole.
 const maxScientific = 32
 
-// tidy sorts the keys of n, and vets them and its numbers.
-func tidy(n *Node, path Path) error {
-	if n.Kind == Number && len(n.Text) > maxScientific && strings.ContainsAny(n.Text, "eE") {
-		return fmt.Errorf("%s has an exponent and over %d characters; write it as a plain number", path.String(), maxScientific)
+// A rewriter copies JSON into its canonical form. It builds no tree, which for
+// a list of small values would be many times the size of the text.
+type rewriter struct {
+	Scanner
+	refuseTwins bool
+
+	out     []byte
+	path    Path
+	members []member // of the objects that are open, outermost first
+	scratch []byte
+}
+
+// A member is a key and its value, which are already at out[start:end].
+type member struct {
+	key        string
+	start, end int
+}
+
+func (r *rewriter) rewrite(data []byte, maxDepth int) ([]byte, error) {
+	if maxDepth > 0 && len(data) > maxDepth && Depth(data) > maxDepth {
+		return nil, fmt.Errorf("the value is nested deeper than the limit of %d levels", maxDepth)
 	}
-	if n.Kind == Object {
-		n.Sort()
-		if a, b, ok := collision(n.Kids); ok {
-			if a == b {
-				return fmt.Errorf("duplicate key %s", path.Key(a).String())
-			}
-			return fmt.Errorf("the keys %s and %s differ only by case", path.Key(a).String(), path.Key(b).String())
-		}
+	if !json.Valid(data) {
+		return nil, syntaxError(data)
 	}
-	for i := range n.Kids {
-		if kid := &n.Kids[i]; kid.Kind >= Array || kid.Kind == Number && len(kid.Text) > maxScientific {
-			if err := tidy(kid, path.Child(n, i)); err != nil {
-				return err
-			}
-		}
+	r.Scanner = NewScanner(data)
+	r.out = make([]byte, 0, len(data))
+	if err := r.value(); err != nil {
+		return nil, err
+	}
+	return r.out, nil
+}
+
+func (r *rewriter) value() error {
+	switch r.Peek() {
+	case '{':
+		return r.object()
+	case '[':
+		return r.array()
+	case '"':
+		return r.text()
+	}
+	literal := r.Literal()
+	if len(literal) > maxScientific && bytes.ContainsAny(literal, "eE") {
+		return fmt.Errorf("%s has an exponent and over %d characters; write it as a plain number", r.path, maxScientific)
+	}
+	r.out = append(r.out, literal...)
+	return nil
+}
+
+// child copies the value at path, which is one step below the current one.
+func (r *rewriter) child(path Path) error {
+	r.path = path
+	err := r.value()
+	r.path = r.path[:len(path)-1]
+	return err
+}
+
+func (r *rewriter) text() error {
+	before := r.Scanner
+	escaped := r.SkipText()
+	quoted := r.src[before.pos:r.pos]
+	if at, problem := badText(quoted); at >= 0 {
+		return fmt.Errorf("%s has %s", r.path, problem)
+	}
+	if escaped || bytes.ContainsFunc(quoted, isLineSeparator) {
+		r.out = appendString(r.out, before.Text())
+	} else {
+		r.out = append(r.out, quoted...)
 	}
 	return nil
 }
 
-// collision finds two keys that encoding/json would take for the same field.
-func collision(members []Node) (a, b string, ok bool) {
-	if len(members) <= 16 { // comparing pairs allocates nothing
-		for i := range members {
-			for j := range i {
-				if strings.EqualFold(members[j].Key, members[i].Key) {
-					return members[j].Key, members[i].Key, true
-				}
-			}
+// isLineSeparator finds what JSON may hold unescaped, but [Marshal] escapes.
+func isLineSeparator(r rune) bool { return r == '\u2028' || r == '\u2029' }
+
+func (r *rewriter) array() error {
+	r.SkipBracket()
+	r.out = append(r.out, '[')
+	for i := 0; r.Peek() != ']'; i++ {
+		if i > 0 {
+			r.out = append(r.out, ',')
 		}
-		return "", "", false
-	}
-	seen := make(map[string]string, len(members))
-	for i := range members {
-		key := members[i].Key
-		folded := Fold(key)
-		if first, ok := seen[folded]; ok {
-			return first, key, true
+		if err := r.child(r.path.Index(i)); err != nil {
+			return err
 		}
-		seen[folded] = key
 	}
-	return "", "", false
+	r.SkipBracket()
+	r.out = append(r.out, ']')
+	return nil
 }
 
-// Fold returns a string that is the same for exactly those keys that
-// [strings.EqualFold], and so encoding/json, takes to be equal.
-func Fold(key string) string {
-	return strings.Map(func(r rune) rune {
-		if r >= utf8.RuneSelf {
-			for next := unicode.SimpleFold(r); ; next = unicode.SimpleFold(r) {
-				wrapped := next <= r // to the orbit's least rune
-				if r = next; wrapped {
-					break
-				}
-			}
+func (r *rewriter) object() error {
+	r.SkipBracket()
+	r.out = append(r.out, '{')
+	base := len(r.members)
+	for r.Peek() != '}' {
+		if len(r.members) > base {
+			r.out = append(r.out, ',')
 		}
-		if 'A' <= r && r <= 'Z' {
-			r += 'a' - 'A'
+		start := len(r.out)
+		atKey := r.Scanner
+		if err := r.text(); err != nil {
+			return err
 		}
-		return r
-	}, key)
+		key := atKey.Text()
+		r.out = append(r.out, ':')
+		if err := r.child(r.path.Key(key)); err != nil {
+			return err
+		}
+		r.members = append(r.members, member{key, start, len(r.out)})
+	}
+	r.SkipBracket()
+	members := r.members[base:]
+	r.members = r.members[:base]
+	r.sort(members)
+	r.out = append(r.out, '}')
+	return r.checkKeys(members)
+}
+
+// sort orders the members at the end of out by key.
+func (r *rewriter) sort(members []member) {
+	byKey := func(a, b member) int { return strings.Compare(a.key, b.key) }
+	if slices.IsSortedFunc(members, byKey) {
+		return
+	}
+	offset := members[0].start
+	r.scratch = append(r.scratch[:0], r.out[offset:]...)
+	r.out = r.out[:offset]
+	slices.SortFunc(members, byKey)
+	for i, m := range members {
+		if i > 0 {
+			r.out = append(r.out, ',')
+		}
+		r.out = append(r.out, r.scratch[m.start-offset:m.end-offset]...)
+	}
+}
+
+func (r *rewriter) checkKeys(sorted []member) error {
+	for i := 1; i < len(sorted); i++ {
+		if sorted[i].key == sorted[i-1].key {
+			return fmt.Errorf("duplicate key %s", r.path.Key(sorted[i].key))
+		}
+	}
+	if !r.refuseTwins {
+		return nil
+	}
+	keys := make([]string, len(sorted))
+	for i, m := range sorted {
+		keys[i] = m.key
+	}
+	if first, second, found := CaseTwins(keys); found {
+		return fmt.Errorf("the keys %s and %s differ only by case", r.path.Key(first).String(), r.path.Key(second).String())
+	}
+	return nil
 }

@@ -76,9 +76,21 @@ func TestCanonical(t *testing.T) {
 		``:                                   "invalid JSON: it ends too soon",
 		`[[[[]]]]`:                           "the value is nested deeper than the limit of 3 levels",
 	} {
-		_, err := Canonical([]byte(in), 3)
-		assert.EqualError(t, err, want)
+		assert.EqualError(t, CheckForStruct([]byte(in), 3), want)
+		if _, err := Canonical([]byte(in), 3); strings.HasSuffix(want, "only by case") {
+			assert.NoError(t, err, "in a map they are two keys")
+		} else {
+			assert.EqualError(t, err, want)
+		}
 	}
+}
+
+func TestParseSampleLooksPastFiller(t *testing.T) {
+	n, err := ParseSample([]byte(`{"a":[0, 0, 0,"]",[],{"b":[3,4]},7,9,9,9 ],"b":[1,2,3,4]}`), 2)
+	require.NoError(t, err)
+	assert.Equal(t, `{"a":[0,0,"]",7,9,9],"b":[1,2,3,4]}`, string(n.Append(nil)))
+	assert.Equal(t, &Sample{Length: 10, Indexes: []int{0, 1, 3, 6, 8, 9}, SkippedValues: 5}, n.Get("a").Sample)
+	assert.Nil(t, n.Get("b").Sample)
 }
 
 func TestDepth(t *testing.T) {
@@ -118,7 +130,7 @@ func TestDecimalAgreesWithBig(t *testing.T) {
 }
 
 func FuzzCanonical(f *testing.F) {
-	for _, seed := range []string{`{"b":[1e2,null],"a":"\ud83d\ude42\u2028"}`, `{"ſ":1,"S":2}`, `"\ud800"`, ` [ ] `} {
+	for _, seed := range []string{`{"b":[1e2,null],"a":"\ud83d\ude42\u2028"}`, `{"ſ":1,"S":2}`, `"\ud800"`, "\"\u2028\ufffd\x7f\"", ` [ ] `, `{"z":[[1,1],[],["],\"",{"y":[true],"x":{}}]],"a":[false]}`} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -136,6 +148,10 @@ func FuzzCanonical(f *testing.F) {
 		want, err := Marshal(v)
 		require.NoError(t, err)
 		require.Equal(t, string(want), string(out))
+
+		tree, err := Tree(data)
+		require.NoError(t, err)
+		require.Equal(t, v, tree)
 
 		var exact any
 		require.NoError(t, Unmarshal(data, &exact))

@@ -28,6 +28,11 @@ var encoders = sync.Pool{New: func() any {
 // Marshal is [json.Marshal] without HTML escaping. It also finds marshalers
 // with pointer receivers, such as big.Int's, when v is not a pointer.
 func Marshal(v any) ([]byte, error) {
+	if raw, ok := rawText(v); ok {
+		out := bytes.NewBuffer(make([]byte, 0, len(raw)))
+		err := json.Compact(out, raw)
+		return out.Bytes(), err
+	}
 	if t := reflect.TypeOf(v); t != nil && t.Kind() != reflect.Pointer && jsontype.NeedsAddress(t) {
 		p := reflect.New(t)
 		p.Elem().Set(reflect.ValueOf(v))
@@ -43,6 +48,18 @@ func Marshal(v any) ([]byte, error) {
 		encoders.Put(e)
 	}
 	return out, nil
+}
+
+// rawText returns the text of a [jsontype.Raw], or of one that v points to. A
+// guarded tool's arguments are marshalled several times, and an encoder would
+// copy them twice each time.
+func rawText(v any) ([]byte, bool) {
+	value := reflect.Indirect(reflect.ValueOf(v))
+	if !value.IsValid() || jsontype.RawOf(value.Type()) == nil {
+		return nil, false
+	}
+	text := value.Field(0).Bytes()
+	return text, len(text) > 0
 }
 
 // Unmarshal is [json.Unmarshal], except that a number stored in an interface

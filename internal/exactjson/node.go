@@ -34,19 +34,22 @@ type Node struct {
 	Text string // a string's decoded value, or another scalar's literal
 	Kids []Node // elements or members
 
-	start, end int // the value's place in the source
+	Sample *Sample // nil unless [ParseSample] left some elements out of Kids
 }
 
 // Parse reads one JSON value, accepting what encoding/json accepts. Its error
 // gives an offset and quotes nothing.
-func Parse(data []byte) (Node, error) {
+func Parse(data []byte) (Node, error) { return parse(data, 0) }
+
+func parse(data []byte, perEnd int) (Node, error) {
 	if !json.Valid(data) {
 		return Node{}, syntaxError(data)
 	}
 	p := parsers.Get().(*parser)
-	p.src, p.pos = string(data), 0
+	p.Scanner = NewScanner(data)
+	p.perEnd = perEnd
 	n := p.value()
-	p.src = ""
+	p.src = nil
 	if cap(p.stack) <= 1024 {
 		parsers.Put(p)
 	}
@@ -133,37 +136,37 @@ func appendString(dst []byte, s string) []byte {
 // A parser builds nodes from text that is known to be valid JSON.
 type parser struct {
 	Scanner
-	stack []Node // children of the open containers
+	perEnd int    // as in ParseSample; 0 keeps everything
+	stack  []Node // children of the open containers
 }
 
 var parsers = sync.Pool{New: func() any { return new(parser) }}
 
 func (p *parser) value() Node {
-	c := p.Peek()
-	n := Node{start: p.pos}
-	switch c {
+	switch p.Peek() {
 	case '{':
-		n.Kind, n.Kids = Object, p.children('}')
+		return p.container(Object, '}')
 	case '[':
-		n.Kind, n.Kids = Array, p.children(']')
+		if n, ok := p.sample(); ok {
+			return n
+		}
+		return p.container(Array, ']')
 	case '"':
-		n.Kind, n.Text = String, p.Text()
+		return Node{Kind: String, Text: p.Text()}
 	case 'n':
-		n.Kind, n.Text = Null, p.Literal()
+		return Node{Kind: Null, Text: string(p.Literal())}
 	case 't', 'f':
-		n.Kind, n.Text = Bool, p.Literal()
-	default:
-		n.Kind, n.Text = Number, p.Literal()
+		return Node{Kind: Bool, Text: string(p.Literal())}
 	}
-	n.end = p.pos
-	return n
+	return Node{Kind: Number, Text: string(p.Literal())}
 }
 
-func (p *parser) children(closer byte) []Node {
+func (p *parser) container(kind Kind, closer byte) Node {
+	n := Node{Kind: kind}
 	base := len(p.stack)
-	for p.pos++; p.Peek() != closer; {
+	for p.SkipBracket(); p.Peek() != closer; {
 		var key string
-		if closer == '}' {
+		if kind == Object {
 			key = p.Text()
 		}
 		kid := p.value()
@@ -173,9 +176,9 @@ func (p *parser) children(closer byte) []Node {
 		}
 		p.stack = append(p.stack, kid)
 	}
-	p.pos++
-	kids := append([]Node(nil), p.stack[base:]...)
+	p.SkipBracket()
+	n.Kids = append([]Node(nil), p.stack[base:]...)
 	clear(p.stack[base:])
 	p.stack = p.stack[:base]
-	return kids
+	return n
 }

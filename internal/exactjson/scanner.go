@@ -5,12 +5,12 @@ import "encoding/json"
 // A Scanner steps through text that is known to be valid JSON, and builds
 // nothing. It is for walks over values that may be too large to parse.
 type Scanner struct {
-	src string
+	src []byte
 	pos int
 }
 
 // NewScanner returns a scanner at the start of valid, which has passed [json.Valid].
-func NewScanner(valid []byte) Scanner { return Scanner{src: string(valid)} }
+func NewScanner(valid []byte) Scanner { return Scanner{src: valid} }
 
 // Offset returns the number of bytes behind the scanner.
 func (s *Scanner) Offset() int { return s.pos }
@@ -28,8 +28,8 @@ func (s *Scanner) Peek() byte {
 // SkipBracket passes over the bracket that Peek returned.
 func (s *Scanner) SkipBracket() { s.pos++ }
 
-// Literal reads a number, a boolean or null.
-func (s *Scanner) Literal() string {
+// Literal reads a number, a boolean or null. It returns a part of the source.
+func (s *Scanner) Literal() []byte {
 	start := s.pos
 	for ; s.pos < len(s.src); s.pos++ {
 		if c := s.src[s.pos]; c <= ' ' || c == ',' || c == ']' || c == '}' {
@@ -55,9 +55,50 @@ func (s *Scanner) SkipText() (escaped bool) {
 func (s *Scanner) Text() string {
 	start := s.pos
 	if !s.SkipText() {
-		return s.src[start+1 : s.pos-1]
+		return string(s.src[start+1 : s.pos-1])
 	}
 	var text string
-	_ = json.Unmarshal([]byte(s.src[start:s.pos]), &text) // the source is valid
+	_ = json.Unmarshal(s.src[start:s.pos], &text) // the source is valid
 	return text
+}
+
+// skipValue passes over a value, and counts its scalars and empty containers.
+func (s *Scanner) skipValue() (values int) {
+	opener := s.Peek()
+	switch opener {
+	case '{', '[':
+		for s.SkipBracket(); s.Peek() != '}' && s.Peek() != ']'; {
+			if opener == '{' {
+				s.SkipText()
+			}
+			values += s.skipValue()
+		}
+		s.SkipBracket()
+	case '"':
+		s.SkipText()
+	default:
+		s.Literal()
+	}
+	return max(values, 1)
+}
+
+// Depth returns how deeply data nests arrays and objects: 0 for a scalar.
+func Depth(data []byte) int {
+	depth, deepest, quoted := 0, 0, false
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+			if c == '\\' {
+				i++
+			}
+		case c == '{' || c == '[':
+			depth++
+			deepest = max(deepest, depth)
+		case c == '}' || c == ']':
+			depth--
+		}
+	}
+	return deepest
 }

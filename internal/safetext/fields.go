@@ -33,7 +33,11 @@ func Fields(data []byte, maxLines, maxLine int) []string {
 	if len(data) == 0 {
 		return nil
 	}
-	root, err := exactjson.Parse(data)
+	perEnd := 0
+	if maxLines > 0 { // More elements than this fit neither the lines nor one line.
+		perEnd = max(maxLines, inlineWidth/len("0, ")) + 1
+	}
+	root, err := exactjson.ParseSample(data, perEnd)
 	if err != nil {
 		return []string{Line("not JSON: "+quote(string(data)), maxLine)}
 	}
@@ -86,6 +90,9 @@ func (l *layout) measure(n *exactjson.Node) block {
 	}
 	if n.Kind == exactjson.Array {
 		b.lines = 1 // for its length
+	}
+	if n.Sample != nil {
+		b.values = n.Sample.SkippedValues
 	}
 	b.kids = make([]block, len(n.Kids))
 	for i := range n.Kids {
@@ -145,10 +152,10 @@ func (l *layout) write(b *block, path string, room int) {
 	case l.whole && len(path) > maxPath: // on every line, it would square the size
 		l.labels++
 		label := "#" + strconv.Itoa(l.labels)
-		l.line(path, count(len(b.kids), noun)+", called "+label+" below", false)
+		l.line(path, count(b.node.Len(), noun)+", called "+label+" below", false)
 		path = label
 	case withLength:
-		l.line(path, count(len(b.kids), noun), false)
+		l.line(path, count(b.node.Len(), noun), false)
 	}
 	if withLength {
 		room--
@@ -167,7 +174,7 @@ func holdsLookAlikes(n *exactjson.Node) bool {
 
 func (l *layout) childPath(b *block, i int, path string) string {
 	if b.node.Kind == exactjson.Array {
-		return path + "[" + strconv.Itoa(i) + "]"
+		return path + "[" + strconv.Itoa(b.node.Index(i)) + "]"
 	}
 	key := b.kids[i].node.Key
 	tooLong := l.maxLine > 0 && utf8.RuneCountInString(key) > maxKey

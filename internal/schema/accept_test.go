@@ -36,7 +36,8 @@ func TestAccept(t *testing.T) {
 		`{"cents":9007199254740993,"price":0.07}`: `{"cents":9007199254740993,"mode":"slow","price":0.07}`,
 		`{"cents":1.0e2,"mode":null,"to":null}`:   `{"cents":100,"mode":"slow"}`,
 		`{"cents":9007199254740994}`:              "cents must be at most 9007199254740993",
-		`{"cents":1e999999999}`:                   "cents must be at most 9007199254740993",
+		`{"cents":1e999}`:                         "cents must be at most 9007199254740993",
+		`{"cents":1e999999999}`:                   "a number has more than 1000 digits",
 		`{"cents":1.5}`:                           "cents must be an integer, not a fraction",
 		`{"cents":null}`:                          "cents must be an integer, not null",
 		``:                                        "cents is required",
@@ -90,14 +91,14 @@ func TestHandWritten(t *testing.T) {
 		`{"n":"3"}`:          "n must be an integer, not a string",
 		`{"pin":"hunter2"}`:  "pin does not satisfy the schema's anyOf",
 		`{"x":1e999999}`:     "a number has more than 1000 digits",
-		`{"from":"hunter2"}`: `the whole value does not satisfy the schema (dependentRequired["from"]: missing properties ["to"])`,
+		`{"from":"hunter2"}`: "to is required when from is given",
 	} {
 		assert.Equal(t, want, accept(s, args), args)
 	}
 
 	endless, err := From([]byte(`{"properties":{"a":{"$ref":"#","default":{}}}}`))
 	require.NoError(t, err)
-	assert.Contains(t, accept(endless, `{}`), "without end")
+	assert.Equal(t, `{"a":{}}`, accept(endless, `{}`), "a default is not filled in inside itself")
 
 	for _, bad := range []any{
 		nil, (*google.Schema)(nil), "text", []byte(`{`), []byte(`{"type":"strnig"}`), []byte(`{"minimum":"1"}`),
@@ -108,13 +109,15 @@ func TestHandWritten(t *testing.T) {
 	}
 }
 
-// The rules must decide as the general validator does, wherever both are exact.
-func TestAgreesWithGeneralValidator(t *testing.T) {
+// A schema must decide as go-sdk's validator does, wherever that one is exact.
+func TestAgreesWithTheValidatorOfGoSDK(t *testing.T) {
 	keywords := []string{
 		`"type":"integer"`, `"type":["string","null","array"]`, `"enum":[1,"a",[1],null]`, `"const":{"a":1}`, `"minimum":1`,
 		`"exclusiveMaximum":2`, `"multipleOf":0.5`, `"minLength":2`, `"maxLength":1`, `"pattern":"^a"`, `"minItems":2`,
 		`"uniqueItems":true`, `"required":["a"]`, `"maxProperties":1`, `"additionalProperties":@`, `"items":@`,
 		`"prefixItems":[@]`, `"properties":{"a":@}`, `"patternProperties":{"^b":@}`, `"allOf":[@,@]`, `"oneOf":[@,@]`, `"not":@`,
+		`"anyOf":[@,@]`, `"contains":@`, `"propertyNames":@`, `"unevaluatedItems":@`, `"unevaluatedProperties":@`,
+		`"if":@,"then":@`, `"dependentSchemas":{"a":@}`,
 	}
 	var draw func(t *rapid.T, depth int) string
 	draw = func(t *rapid.T, depth int) string {

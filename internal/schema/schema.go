@@ -2,8 +2,9 @@
 // arguments to them. [For] derives one from a Go type, [From] takes a
 // hand-written one, and [Schema.Accept] validates a client's arguments.
 //
-// The common keywords are checked here, because the general validator rounds
-// bounds to float64 and quotes values in its errors. It judges the rest.
+// santhosh-tekuri/jsonschema decides what is valid. This package adds what a
+// gate needs round it: a walk that bounds its work, fills in defaults and reads
+// near misses (walk.go), and errors that quote no value (problems.go).
 package schema
 
 import (
@@ -20,10 +21,10 @@ import (
 // Schema is a compiled schema. It is safe for concurrent use.
 type Schema struct {
 	input, output json.RawMessage
-	root          *rule
-	general       *general // nil if root covers every keyword
-	generated     bool
-	constrained   bool // by more than the Go type itself
+	*validator
+	constraints *validator // For Check; nil if the Go type says it all.
+	generated   bool       // It comes from For.
+	ignored     []string
 }
 
 type outcome struct {
@@ -53,11 +54,18 @@ func derive(t reflect.Type) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, doc, err := build(full, true)
+	doc, err := document(full)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", jsontype.TypeName(t), err)
 	}
-	s.constrained = g.constrained
+	s := &Schema{generated: true}
+	s.validator, err = compile(doc, forGenerated)
+	if err == nil && g.constrained {
+		s.constraints, err = compile(doc, forGoValues)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", jsontype.TypeName(t), err)
+	}
 	makePortable(doc)
 	s.input = doc.Append(nil)
 	s.output, err = exactjson.Marshal(outputOf(t, map[reflect.Type]bool{}))
@@ -67,34 +75,34 @@ func derive(t reflect.Type) (*Schema, error) {
 // From compiles a hand-written schema: JSON text as bytes, or any value that
 // marshals to a schema. References must be local.
 func From(v any) (*Schema, error) {
-	s, doc, err := build(v, false)
+	doc, err := document(v)
 	if err != nil {
 		return nil, err
 	}
-	s.input = doc.Append(nil)
-	s.output, s.constrained = s.input, true
-	return s, nil
+	compiled, err := compile(doc, forHandWritten)
+	if err != nil {
+		return nil, err
+	}
+	text := doc.Append(nil)
+	return &Schema{input: text, output: text, validator: compiled}, nil
 }
 
-func build(v any, generated bool) (*Schema, *exactjson.Node, error) {
+// Served is [From] for the schema of a tool that works already. go-sdk serves
+// any JSON object as a raw tool's schema, so keywords that are malformed, or that
+// refer elsewhere, are left unchecked. [Schema.Ignored] names them.
+func Served(v any) (*Schema, error) {
 	doc, err := document(v)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	gen, err := newGeneral(doc) // also vets the schema
-	if err != nil {
-		return nil, nil, fmt.Errorf("invalid schema: %w", err)
-	}
-	c := compiler{doc: doc, generated: generated, rules: map[*exactjson.Node]*rule{}}
-	s := &Schema{root: c.compile(doc), generated: generated}
-	if err := c.finish(); err != nil {
-		return nil, nil, fmt.Errorf("invalid schema: %w", err)
-	}
-	if c.partial {
-		s.general = gen
-	}
-	return s, doc, nil
+	text := doc.Append(nil)
+	s := &Schema{input: text, output: text}
+	s.validator, s.ignored, err = salvage(doc)
+	return s, err
 }
+
+// Ignored returns the JSON Pointers of what [Served] left unchecked.
+func (s *Schema) Ignored() []string { return s.ignored }
 
 // Normalize returns a schema with the same meaning as v in which subschemas
 // are objects, not true or false, wherever some client insists on that.
@@ -134,50 +142,14 @@ func (s *Schema) Input() json.RawMessage { return bytes.Clone(s.input) }
 func (s *Schema) Output() json.RawMessage { return bytes.Clone(s.output) }
 
 // IsObject reports whether the input schema's type is "object", as MCP requires.
-func (s *Schema) IsObject() bool { return len(s.root.types) == 1 && s.root.types[0] == "object" }
+func (s *Schema) IsObject() bool { return s.isObject }
 
-// Accept validates a client's canonical arguments and returns the canonical
-// JSON to decode: defaults filled in, and integers such as 1.0 respelled for
-// Go. Missing arguments are an empty object. In a schema from [For], null for
-// an optional field leaves it out. Errors name the field and quote no value.
-func (s *Schema) Accept(args []byte) ([]byte, error) {
-	if s.IsObject() && (len(args) == 0 || string(args) == "null") {
-		args = []byte("{}")
-	}
-	n, err := exactjson.Parse(args)
-	if err != nil {
-		return nil, err
-	}
-	if steps := baseSteps + stepsPerByte*len(args); s.general != nil && !s.root.affordable(&n, &steps) {
-		return nil, errors.New("the value nests too many of the schema's alternatives to be checked; make it flatter")
-	}
-	v := validator{generated: s.generated}
-	v.value(s.root, &n, make(exactjson.Path, 0, 8))
-	if err := v.err(); err != nil {
-		return nil, err
-	}
-	if v.changed {
-		args = n.Append(make([]byte, 0, len(args)+64))
-	}
-	if s.general != nil {
-		if err := s.general.validate(&n); err != nil {
-			return nil, err
-		}
-	}
-	return args, nil
-}
-
-// Check enforces the tags' constraints on JSON marshalled from a Go value. It
-// applies no defaults, and takes null for an empty list or map, or for absence.
-func (s *Schema) Check(data []byte) error {
-	if !s.constrained {
-		return nil
-	}
-	n, err := exactjson.Parse(data)
-	if err != nil {
-		return err
-	}
-	v := validator{generated: s.generated, fromGo: true}
-	v.value(s.root, &n, make(exactjson.Path, 0, 8))
-	return v.err()
+// Open returns a schema that is published as s is, but lets unknown fields
+// through at the top level.
+func (s *Schema) Open() *Schema {
+	open := *s
+	open.validator = new(*s.validator)
+	open.root = new(*s.root)
+	open.root.AdditionalProperties = nil
+	return &open
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/invopop/jsonschema"
 
 	"github.com/planapply/planapply/internal/exactjson"
+	"github.com/planapply/planapply/internal/jsontype"
 )
 
 var (
@@ -34,6 +35,16 @@ var keyTypes = map[string]string{
 	"minLength": "string", "maxLength": "string", "pattern": "string", "format": "string",
 	"minItems": "array", "maxItems": "array", "uniqueItems": "array",
 	"minProperties": "object", "maxProperties": "object",
+}
+
+// HasConstraintTags reports whether some field that t leads to has a jsonschema
+// tag that starts "key=", which go-sdk refuses.
+func HasConstraintTags(t reflect.Type) bool {
+	return jsontype.Reaches(t, func(t reflect.Type) bool {
+		return t.Kind() == reflect.Struct && slices.ContainsFunc(jsontype.Fields(t), func(f jsontype.Field) bool {
+			return startsWithKey.MatchString(f.Tag.Get("jsonschema"))
+		})
+	})
 }
 
 type tagEffect struct{ constrains, required bool }
@@ -137,6 +148,9 @@ func setKeyword(s *jsonschema.Schema, key, value string, first bool) error {
 		if err != nil || n.Kind != exactjson.Number {
 			return errors.New("want a number")
 		}
+		if key == "multipleOf" && exactjson.ParseDecimal(n.Text).Cmp(exactjson.Decimal{}) <= 0 {
+			return errors.New("it must be greater than 0")
+		}
 		*bound = json.Number(n.Text)
 		return nil
 	}
@@ -159,7 +173,7 @@ func setKeyword(s *jsonschema.Schema, key, value string, first bool) error {
 		s.Type = value
 	case "pattern":
 		s.Pattern = value
-		_, err = regexp.Compile(value)
+		_, err = compilePattern(value)
 	case "format":
 		if s.Format = value; formats[value] == nil {
 			return fmt.Errorf("unknown format; the formats are %s", strings.Join(slices.Sorted(maps.Keys(formats)), ", "))
@@ -197,37 +211,6 @@ func addValue(s *jsonschema.Schema, key, text string, first bool) error {
 	default:
 		list, _ := s.Default.([]any)
 		s.Default = append(list, value)
-	}
-	return nil
-}
-
-// checkSense refuses bounds that nothing meets, and defaults or choices that
-// the field itself would refuse.
-func checkSense(s *jsonschema.Schema) error {
-	if s.Items != nil {
-		if err := checkSense(s.Items); err != nil {
-			return err
-		}
-	}
-	compiled, _, err := build(s, true)
-	if err != nil {
-		return err
-	}
-	if compiled.root.impossible() {
-		return errors.New("no value is within these bounds")
-	}
-	values := slices.Clone(s.Enum)
-	if s.Default != nil {
-		values = append(values, s.Default)
-	}
-	for _, value := range values {
-		data, err := exactjson.Marshal(value)
-		if err == nil {
-			_, err = compiled.Accept(data)
-		}
-		if err != nil {
-			return fmt.Errorf("the default or enum value %s is invalid: %w", data, err)
-		}
 	}
 	return nil
 }
