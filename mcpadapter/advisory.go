@@ -1,12 +1,14 @@
 package mcpadapter
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"strings"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 
 	"github.com/planapply/planapply/approval"
 	"github.com/planapply/planapply/internal/exactjson"
+	"github.com/planapply/planapply/internal/jsontype"
 	"github.com/planapply/planapply/internal/money"
 	"github.com/planapply/planapply/internal/safetext"
 	"github.com/planapply/planapply/risk"
@@ -55,7 +58,7 @@ func (a *Adapter) AddRequestApproval(opts *RequestApprovalOptions) {
 		Annotations: &mcp.ToolAnnotations{DestructiveHint: new(false), OpenWorldHint: new(false)},
 	}
 	mark(tool, kindAdvisory)
-	a.server.AddTool(tool, a.handler(requestApprovalName, input, func(ctx context.Context, x *exchange, args []byte) (*mcp.CallToolResult, error) {
+	a.server.AddTool(tool, a.handler(requestApprovalName, input.Open(), func(ctx context.Context, x *exchange, args []byte) (*mcp.CallToolResult, error) {
 		return x.requestApproval(ctx, args, o.ApprovalTTL)
 	}))
 	if !a.hasStatus.Swap(true) {
@@ -76,6 +79,34 @@ type adviceArguments struct {
 	Reason   string          `json:"reason"`
 	Params   json.RawMessage `json:"params,omitempty"`
 	Category string          `json:"category,omitempty"`
+}
+
+// readAdviceArguments moves unknown keys into params. Some clients add keys of
+// their own to every call, but a model may also have put there what the person
+// needs to see.
+func readAdviceArguments(args []byte) (adviceArguments, error) {
+	var in adviceArguments
+	var unknown map[string]json.RawMessage
+	if err := errors.Join(exactjson.Unmarshal(args, &in), json.Unmarshal(args, &unknown)); err != nil {
+		return in, err
+	}
+	for _, field := range jsontype.Fields(reflect.TypeFor[adviceArguments]()) {
+		delete(unknown, field.Key)
+	}
+	if len(unknown) == 0 {
+		return in, nil
+	}
+	params := map[string]json.RawMessage{}
+	_ = json.Unmarshal(in.Params, &params) // It is an object, or absent.
+	for key, value := range unknown {
+		if given, ok := params[key]; ok && !bytes.Equal(given, value) {
+			return in, fmt.Errorf("%s has one value in params and another beside it", exactjson.Path{}.Key(key))
+		}
+		params[key] = value
+	}
+	var err error
+	in.Params, err = exactjson.Marshal(params)
+	return in, err
 }
 
 // advice is the effect of request_approval: what the person is shown. Its
@@ -143,8 +174,8 @@ func claimedCost(params json.RawMessage) (cost float64) {
 var keySeparators = strings.NewReplacer("_", "", "-", "", " ", "")
 
 func (x *exchange) requestApproval(ctx context.Context, args []byte, ttl time.Duration) (*mcp.CallToolResult, error) {
-	var in adviceArguments
-	if err := exactjson.Unmarshal(args, &in); err != nil {
+	in, err := readAdviceArguments(args)
+	if err != nil {
 		return nil, x.refuse(ctx, approval.ErrInvalidArguments, err.Error())
 	}
 	if in.Action = strings.TrimSpace(in.Action); in.Action == "" || !safetext.IsLine(in.Action, maxActionName) {

@@ -83,7 +83,8 @@ func (x *exchange) refuse(ctx context.Context, code approval.Code, message strin
 	return x.adapter.gate.Refuse(ctx, x.who, x.action, code, message, &x.opts)
 }
 
-// accept returns a client's arguments in the one form that is shown and run.
+// accept returns a client's arguments in the one form that is shown and run,
+// with near misses of input read as what they plainly mean.
 func accept(raw []byte, input *schema.Schema, limits approval.Limits) ([]byte, error) {
 	if len(raw) > limits.ArgumentBytes {
 		return nil, fmt.Errorf("the arguments are %d bytes and the limit (ArgumentBytes) is %d", len(raw), limits.ArgumentBytes)
@@ -98,7 +99,7 @@ func accept(raw []byte, input *schema.Schema, limits approval.Limits) ([]byte, e
 	if err != nil || input == nil {
 		return args, err
 	}
-	return input.Accept(args)
+	return input.Coerce(args)
 }
 
 // decode gives accepted arguments their Go type, whose own decoding methods

@@ -1,23 +1,19 @@
 package mcpadapter
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/planapply/planapply/approval"
-	"github.com/planapply/planapply/internal/ask"
 	"github.com/planapply/planapply/internal/exactjson"
 	"github.com/planapply/planapply/internal/jsontype"
-	"github.com/planapply/planapply/internal/safetext"
 	"github.com/planapply/planapply/internal/schema"
 )
 
@@ -44,14 +40,31 @@ type GuardOptions[In any] struct {
 	// Idempotent is as in [approval.Action]. The handler finds its key with
 	// [approval.CallFrom].
 	Idempotent bool
-	// Timeout, ApprovalTTL and RepeatWindow override the gate's options.
+	// Timeout, ApprovalTTL and RepeatWindow override the gate's options. Unless
+	// it is set here, a tool with the idempotent hint has no repeat window.
 	Timeout, ApprovalTTL, RepeatWindow time.Duration
+
+	// AsSent makes [Adapter.Wrap] treat arguments as [Adapter.Protect] does. The
+	// handler gets them as the client sent them, with no defaults filled in, and
+	// gets a near miss of the schema, such as "2" for 2, once a person has seen
+	// it. The hooks get them as the schema reads them, defaults included.
+	AsSent bool
+}
+
+// forTool applies what a tool's annotations say. A tool that sets a value is
+// called again, with the same arguments, to undo a call in between.
+func (o GuardOptions[In]) forTool(t *mcp.Tool) GuardOptions[In] {
+	if o.RepeatWindow == 0 && valueOf(t.Annotations).IdempotentHint {
+		o.RepeatWindow = -1
+	}
+	return o
 }
 
 // Wrap returns a handler that runs h through the gate, for
 // [mcp.Server.AddTool]. Arguments are checked against tool.InputSchema before
-// anyone is asked, and h gets exactly those that were shown. In all else it is
-// like [AddGuarded]. opts may be nil.
+// anyone is asked, its valid defaults are filled in, and h gets exactly what was
+// shown. Parts of the schema that are malformed go unchecked, with a warning. In
+// all else it is like [AddGuarded]. opts may be nil.
 //
 // Wrap marks tool as gated, in its Meta, so register that same definition, and
 // only with the handler returned. It never panics.
@@ -59,50 +72,130 @@ func (a *Adapter) Wrap(tool *mcp.Tool, h mcp.ToolHandler, opts *GuardOptions[jso
 	if tool == nil || h == nil {
 		return nil, errors.New("mcpadapter: Wrap needs a tool and a handler")
 	}
-	var guarded mcp.ToolHandler
+	var handler mcp.ToolHandler
 	err := contain(func() (err error) {
 		if tool.InputSchema == nil {
 			return errors.New("field InputSchema is nil")
 		}
-		input, err := compile(tool.InputSchema)
+		input, err := a.servedSchema(tool)
 		if err := checkInput(input, err); err != nil {
 			return err
 		}
-		guarded, err = guard(a, tool.Name, input, h, valueOf(opts))
+		handler, err = guard(a, tool.Name, input, h, valueOf(opts).forTool(tool))
 		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("mcpadapter: Wrap %q: %w", tool.Name, err)
 	}
 	mark(tool, kindGuarded)
-	return guarded, nil
+	return handler, nil
 }
 
 // innerKey finds, in an effect's context, the request for the guarded handler.
 type innerKey struct{}
 
-// guard puts h behind the gate, as an action whose effect is its arguments.
+// guard puts h behind the gate, as an action whose effect is its arguments. With
+// a nil input they are not checked.
 func guard[In any](a *Adapter, name string, input *schema.Schema, h mcp.ToolHandler, o GuardOptions[In]) (mcp.ToolHandler, error) {
-	op, err := bind(a.gate, guardedAction(name, input, h, o))
-	if err != nil {
+	g := &guarded[In]{name: name, input: input, handle: h, opts: o}
+	if _, err := bind(a.gate, g.action(&guardedArguments{}, nil)); err != nil {
 		return nil, err
 	}
 	if err := checkName(name); err != nil {
 		a.warn("%v", err) // The name is already in use, so it is not ours to refuse.
 	}
-	return a.handler(name, input, func(ctx context.Context, x *exchange, args []byte) (*mcp.CallToolResult, error) {
-		if _, err := decode[In](ctx, x, args); err != nil {
-			return nil, err
+	return a.handler(name, nil, g.serve), nil
+}
+
+// A guarded is a handler behind the gate.
+type guarded[In any] struct {
+	name   string
+	input  *schema.Schema
+	handle mcp.ToolHandler
+	opts   GuardOptions[In]
+}
+
+func (g *guarded[In]) serve(ctx context.Context, x *exchange, sent []byte) (*mcp.CallToolResult, error) {
+	args, err := readArguments(sent, g.input, g.opts.AsSent)
+	if err != nil {
+		return nil, x.refuse(ctx, approval.ErrInvalidArguments, err.Error())
+	}
+	decoded, err := decode[In](ctx, x, args.reading.JSON)
+	if err != nil {
+		return nil, err
+	}
+	op := approval.Bind(x.adapter.gate, g.action(args, &decoded))
+	res, err := drive(ctx, x, func(ctx context.Context) (approval.Result[*mcp.CallToolResult], error) {
+		ctx = context.WithValue(ctx, innerKey{}, x.asker().Inner(x.round))
+		return op.Run(ctx, x.who, jsontype.Raw[In]{JSON: args.run}, &x.opts)
+	})
+	if e, ok := errors.AsType[*approval.Error](err); ok {
+		return x.guardedFailure(ctx, e, res.Value)
+	}
+	return annotated(res), err
+}
+
+// action returns the action that serves one call. The handler gets the stored
+// arguments, and each hook gets its own copy of their reading. The first takes
+// decoded, since a large value costs many times its size to decode.
+func (g *guarded[In]) action(call *guardedArguments, decoded *In) approval.Action[jsontype.Raw[In], jsontype.Raw[In], *mcp.CallToolResult] {
+	type arguments = jsontype.Raw[In]
+	o := &g.opts
+	var unused atomic.Pointer[In]
+	unused.Store(decoded)
+	forHook := func(args arguments) In {
+		if !bytes.Equal(args.JSON, call.run) { // The call has joined a request that is spelled otherwise.
+			return stored[In](g.reread(args.JSON))
 		}
-		res, err := drive(ctx, x, func(ctx context.Context) (approval.Result[*mcp.CallToolResult], error) {
-			ctx = context.WithValue(ctx, innerKey{}, x.asker().Inner(x.round))
-			return op.Run(ctx, x.who, jsontype.Raw[In]{JSON: args}, &x.opts)
-		})
-		if e, ok := errors.AsType[*approval.Error](err); ok {
-			return x.guardedFailure(ctx, e, res.Value)
+		if in := unused.Swap(nil); in != nil {
+			return *in
 		}
-		return annotated(res), err
-	}), nil
+		return stored[In](call.reading.JSON)
+	}
+
+	action := approval.Action[arguments, arguments, *mcp.CallToolResult]{
+		Name: g.name, Reason: o.Reason, Scopes: o.Scopes, Version: o.Version + call.defaultsVersion(),
+		Idempotent: o.Idempotent, Timeout: o.Timeout, ApprovalTTL: o.ApprovalTTL, RepeatWindow: o.RepeatWindow,
+	}
+	action.Plan = func(ctx context.Context, c approval.Call, args arguments) (arguments, error) {
+		if o.Recheck == nil {
+			return args, nil
+		}
+		return args, o.Recheck(ctx, c, forHook(args))
+	}
+	action.Describe = func(args arguments) (impact approval.Impact) {
+		if o.Describe != nil {
+			impact = o.Describe(forHook(args))
+		}
+		if impact.Details == nil && g.input != nil {
+			// Made-up keys must not crowd the real ones out of a prompt.
+			if ordered := g.input.DeclaredFirst(args.JSON); ordered != nil {
+				impact.Details = arguments{JSON: ordered}
+			}
+		}
+		return impact
+	}
+	if o.RequiresApproval != nil {
+		action.RequiresApproval = func(ctx context.Context, c approval.Call, args arguments) (approval.Verdict, error) {
+			return o.RequiresApproval(ctx, c, forHook(args))
+		}
+	}
+	action.Apply = func(ctx context.Context, _ approval.Call, args arguments) (*mcp.CallToolResult, error) {
+		req := ctx.Value(innerKey{}).(*mcp.CallToolRequest)
+		req.Params.Arguments = args.JSON
+		return judge(g.handle(ctx, req))
+	}
+	return action
+}
+
+// reread returns the reading of stored arguments. It is called only in hooks,
+// where the engine contains a panic.
+func (g *guarded[In]) reread(args []byte) []byte {
+	again, err := readArguments(args, g.input, g.opts.AsSent)
+	if err != nil {
+		panic(fmt.Errorf("the stored arguments no longer fit the schema: %w", err))
+	}
+	return again.reading.JSON
 }
 
 // bind is [approval.Bind] with an error for its panic.
@@ -115,42 +208,6 @@ func bind[In, E, R any](gate *approval.Gate, action approval.Action[In, E, R]) (
 	return approval.Bind(gate, action), nil
 }
 
-func guardedAction[In any](name string, input *schema.Schema, h mcp.ToolHandler, o GuardOptions[In]) approval.Action[jsontype.Raw[In], jsontype.Raw[In], *mcp.CallToolResult] {
-	action := approval.Action[jsontype.Raw[In], jsontype.Raw[In], *mcp.CallToolResult]{
-		Name: name, Reason: o.Reason, Scopes: o.Scopes, Version: o.Version,
-		Idempotent: o.Idempotent, Timeout: o.Timeout, ApprovalTTL: o.ApprovalTTL, RepeatWindow: o.RepeatWindow,
-		Plan: func(ctx context.Context, c approval.Call, args jsontype.Raw[In]) (jsontype.Raw[In], error) {
-			if o.Recheck == nil {
-				return args, nil
-			}
-			return args, o.Recheck(ctx, c, stored[In](args.JSON))
-		},
-		Apply: func(ctx context.Context, _ approval.Call, args jsontype.Raw[In]) (*mcp.CallToolResult, error) {
-			req := ctx.Value(innerKey{}).(*mcp.CallToolRequest)
-			req.Params.Arguments = args.JSON
-			return judge(h(ctx, req))
-		},
-	}
-	action.Describe = func(args jsontype.Raw[In]) (impact approval.Impact) {
-		if o.Describe != nil {
-			impact = o.Describe(stored[In](args.JSON))
-		}
-		if impact.Details == nil && input != nil {
-			// Made-up keys must not crowd the real ones out of a prompt.
-			if ordered := input.DeclaredFirst(args.JSON); ordered != nil {
-				impact.Details = jsontype.Raw[In]{JSON: ordered}
-			}
-		}
-		return impact
-	}
-	if o.RequiresApproval != nil {
-		action.RequiresApproval = func(ctx context.Context, c approval.Call, args jsontype.Raw[In]) (approval.Verdict, error) {
-			return o.RequiresApproval(ctx, c, stored[In](args.JSON))
-		}
-	}
-	return action
-}
-
 // stored decodes arguments that have decoded once already. It is called only
 // in hooks, where the engine contains a panic.
 func stored[In any](args []byte) (in In) {
@@ -158,94 +215,4 @@ func stored[In any](args []byte) (in In) {
 		panic(fmt.Errorf("the stored arguments no longer decode: %w", err))
 	}
 	return in
-}
-
-// An ownReply carries, through the engine, a handler's answer that is no success.
-type ownReply struct {
-	res   *mcp.CallToolResult
-	err   error
-	cause error // What the engine reads: the text to record, and marks such as NotApplied.
-}
-
-func (r *ownReply) Error() string { return r.cause.Error() }
-func (r *ownReply) Unwrap() error { return r.cause }
-
-// judge puts a handler's answer in the engine's terms.
-func judge(res *mcp.CallToolResult, err error) (*mcp.CallToolResult, error) {
-	switch {
-	case err != nil:
-		return nil, &ownReply{err: err, cause: err}
-	case res == nil:
-		return &mcp.CallToolResult{}, nil
-	case ask.NeedsInput(res):
-		return nil, &ownReply{res: res, cause: approval.Pause()}
-	case !res.IsError:
-		return res, nil
-	}
-	cause := res.GetError()
-	if cause == nil {
-		cause = errors.New(cmp.Or(textOf(res), "the tool reported an error"))
-	}
-	return nil, &ownReply{res: res, cause: cause}
-}
-
-// guardedFailure passes on the handler's own error or question, and words the rest.
-func (x *exchange) guardedFailure(ctx context.Context, e *approval.Error, earlier *mcp.CallToolResult) (*mcp.CallToolResult, error) {
-	own, ok := errors.AsType[*ownReply](e)
-	switch {
-	case ok && e.Code == approval.ErrFailed:
-		return own.res, own.err
-	case ok && e.Continue != "":
-		res, err := x.asker().Carry(own.res, memo{Continue: e.Continue}.encode())
-		if err != nil {
-			x.adapter.fault(ctx, "passing on a tool's question failed", x.action, err)
-			return nil, x.refuse(ctx, approval.ErrUnavailable, "the tool's own question could not be sent")
-		}
-		return res, nil
-	case earlier != nil:
-		return x.adapter.failure(e, textOf(earlier)), nil
-	}
-	return nil, e
-}
-
-// annotated returns a handler's result, with a note only if it is a replay or
-// an approver wrote something.
-func annotated(res approval.Result[*mcp.CallToolResult]) *mcp.CallToolResult {
-	out := valueOf(res.Value) // The handler may share its own between calls.
-	var notes []string
-	if res.Replayed {
-		notes = append(notes, replayedNote)
-		out.Meta = mcp.Meta{}
-		maps.Copy(out.Meta, valueOf(res.Value).Meta)
-		out.Meta[outcomeKey] = map[string]any{"code": "replayed", "request_id": res.RequestID}
-	}
-	for _, c := range commentsOf(res.Votes) {
-		notes = append(notes, fmt.Sprintf("Approved by %q, who wrote: %q", c.By, c.Text))
-	}
-	if notes != nil {
-		out.Content = append(slices.Clip(out.Content), &mcp.TextContent{Text: strings.Join(notes, "\n")})
-	}
-	if res.JSON == nil { // Sent as it is, it would fail in the transport, after the effect.
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: noResultNote}}}
-	}
-	if out.Content == nil {
-		out.Content = []mcp.Content{}
-	}
-	return &out
-}
-
-// textOf returns a result's text, or failing that its structured content.
-func textOf(res *mcp.CallToolResult) string {
-	var texts []string
-	for _, c := range res.Content {
-		if t, ok := c.(*mcp.TextContent); ok && t != nil {
-			texts = append(texts, t.Text)
-		}
-	}
-	if texts == nil && res.StructuredContent != nil {
-		if data, err := exactjson.Marshal(res.StructuredContent); err == nil {
-			return string(safetext.JSON(data))
-		}
-	}
-	return strings.Join(texts, "\n")
 }

@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/planapply/planapply/approval"
-	"github.com/planapply/planapply/internal/glob"
-	"github.com/planapply/planapply/internal/toollist"
 )
 
 const (
@@ -45,7 +42,7 @@ func (p *protector) list(ctx context.Context, next mcp.MethodHandler, req *mcp.L
 	if err != nil {
 		return nil, err
 	}
-	p.checked.Do(func() { p.checkLists(ctx, next, new(*req)) })
+	p.checkLists(ctx, next, req)
 	out := *page
 	out.Tools = make([]*mcp.Tool, 0, len(page.Tools))
 	for _, t := range page.Tools {
@@ -54,7 +51,7 @@ func (p *protector) list(ctx context.Context, next mcp.MethodHandler, req *mcp.L
 		}
 		if p.gates(t) {
 			t = new(*t)
-			mark(t, kindGuarded)
+			mark(t, kindGuarded, p.stackFor(t)...)
 		}
 		out.Tools = append(out.Tools, t)
 	}
@@ -69,7 +66,7 @@ func (p *protector) call(ctx context.Context, next mcp.MethodHandler, req *mcp.C
 		return p.refuse(ctx, req, approval.ErrUnavailable, misconfigured), nil
 	}
 	name, o := req.Params.Name, &p.opts
-	p.checked.Do(func() { p.checkLists(ctx, next, listingFor(req)) })
+	p.checkLists(ctx, next, req)
 	if matches(o.Disabled, name) {
 		return p.refuse(ctx, req, approval.ErrDenied, "the server's operator has disabled this tool"), nil
 	}
@@ -90,21 +87,25 @@ func (p *protector) call(ctx context.Context, next mcp.MethodHandler, req *mcp.C
 	case !p.gates(tool):
 		return next(ctx, methodCall, req)
 	}
+	if ctx, ok := p.takePass(ctx, req); ok {
+		return next(ctx, methodCall, req)
+	}
 	return p.gated(ctx, next, req, tool)
 }
 
 // gated runs the rest of the server as a guarded handler.
 func (p *protector) gated(ctx context.Context, next mcp.MethodHandler, req *mcp.CallToolRequest, tool *mcp.Tool) (mcp.Result, error) {
 	a := p.adapter
-	input, err := compile(tool.InputSchema)
+	input, err := a.servedSchema(tool)
 	if err != nil {
 		a.warn("the input schema of %q cannot be checked before a person is asked: %v", tool.Name, err)
 	}
+	stack := p.stackFor(tool)
 	h, err := guard(a, tool.Name, input, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		res, err := next(ctx, methodCall, req)
+		res, err := next(stack.givePass(ctx, req), methodCall, req)
 		out, _ := res.(*mcp.CallToolResult)
 		return out, err
-	}, p.guardOptions(tool.Name))
+	}, stack.guardOptions(tool))
 	if err != nil {
 		a.fault(ctx, "a tool cannot be gated", tool.Name, err)
 		return p.refuse(ctx, req, approval.ErrUnavailable, "the server cannot ask for approval of this tool"), nil
@@ -121,28 +122,6 @@ func (p *protector) refuse(ctx context.Context, req *mcp.CallToolRequest, code a
 	x := p.adapter.newExchange(req, req.Params.Name)
 	x.who, _ = x.principal(ctx) // The answer is the same for everyone.
 	return p.adapter.failure(x.refuse(ctx, code, message), "")
-}
-
-// checkLists warns of entries that match no tool.
-func (p *protector) checkLists(ctx context.Context, next mcp.MethodHandler, req *mcp.ListToolsRequest) {
-	entries := slices.Concat(p.opts.Confirm, p.opts.Disabled)
-	if len(entries) == 0 {
-		return
-	}
-	var names []string
-	if _, err := findTool(ctx, next, req, func(t *mcp.Tool) bool { names = append(names, t.Name); return false }); err != nil {
-		return // It is only advice.
-	}
-	for _, entry := range entries {
-		if slices.ContainsFunc(names, func(name string) bool { return glob.Match(entry, name) }) {
-			continue
-		}
-		hint := ""
-		if nearest := toollist.Nearest(entry, names); nearest != "" {
-			hint = fmt.Sprintf("; did you mean %q?", nearest)
-		}
-		p.adapter.warn("the listed name %q matches no tool, so it has no effect%s", entry, hint)
-	}
 }
 
 // listingFor returns the request by which a call's sender would list tools.

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -31,13 +33,23 @@ type ProtectOptions struct {
 	// RequiresApproval is the policy for the tools that Confirm and Auto
 	// select; c.Tool says which. Without it each of their calls needs a person
 	// or a standing rule.
+	//
+	// Both hooks get the arguments as the tool's schema reads them: with its
+	// defaults filled in, and with 2 where a client sent "2" for a number.
 	RequiresApproval func(ctx context.Context, c approval.Call, args json.RawMessage) (approval.Verdict, error)
 	// Describe says what a call of one of them means. It must be a pure function.
 	Describe func(tool string, args json.RawMessage) approval.Impact
+
+	// RepeatWindow overrides the gate's, and a negative one turns it off. A tool
+	// with the idempotent hint has none.
+	RepeatWindow time.Duration
 }
 
 // Protect gates the server's tools, whenever and wherever they are registered,
-// as [Adapter.Wrap] would. A tool that is gated already is not asked about twice.
+// as [Adapter.Wrap] would with [GuardOptions.AsSent]. A tool that this package
+// registered keeps its own policy. Where two calls of Protect select a tool, a
+// person is asked once, and the stricter policy holds.
+//
 // Nil opts select Auto. The environment can only add to opts:
 // PLANAPPLY_CONFIRM_TOOLS and PLANAPPLY_DISABLED_TOOLS take what [ToolList.Set]
 // does, and PLANAPPLY_READ_ONLY is true or false.
@@ -63,8 +75,9 @@ type protector struct {
 	opts    ProtectOptions
 	broken  bool
 
-	checked sync.Once // The lists have been compared with the server's tools.
-	risky   sync.Map  // Of a registered tool's name, whether it is of high risk.
+	used    atomic.Bool // It has seen a request for tools.
+	checked atomic.Bool // The lists have been compared with the server's tools.
+	risky   sync.Map    // Of a registered tool's name, whether it is of high risk.
 }
 
 func (p *protector) configure() error {
@@ -95,8 +108,8 @@ func (p *protector) hides(t *mcp.Tool) bool {
 
 // gates reports whether t needs this middleware's gate.
 func (p *protector) gates(t *mcp.Tool) bool {
-	if kindOf(t) != "" {
-		return false
+	if m := markerOf(t); m.kind != "" && m.protectors == nil {
+		return false // It was registered with a policy of its own.
 	}
 	hints := valueOf(t.Annotations)
 	destructive := !hints.ReadOnlyHint && (hints.DestructiveHint == nil || *hints.DestructiveHint)
@@ -110,13 +123,4 @@ func (p *protector) riskyName(name string) bool {
 	risky := risk.Assess(name, risk.Facts{}, p.adapter.engine.Risk).Level >= risk.High
 	p.risky.Store(name, risky)
 	return risky
-}
-
-// guardOptions returns the hooks as they apply to one tool.
-func (p *protector) guardOptions(tool string) GuardOptions[json.RawMessage] {
-	o := GuardOptions[json.RawMessage]{RequiresApproval: p.opts.RequiresApproval, Reason: "the server's operator requires approval for this tool"}
-	if describe := p.opts.Describe; describe != nil {
-		o.Describe = func(args json.RawMessage) approval.Impact { return describe(tool, args) }
-	}
-	return o
 }

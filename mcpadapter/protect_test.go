@@ -108,7 +108,7 @@ func TestProtectAsks(t *testing.T) {
 			Describe: func(tool string, _ json.RawMessage) approval.Impact { return approval.Impact{Summary: "Use " + tool} },
 		}))
 		c.with(always(yes)).join(r)
-		assert.Equal(t, `{"amount":7}`, c.call("send_mail", nil).text())
+		assert.Equal(t, `{}`, c.call("send_mail", nil).text())
 		c.call("send_mail", object{"amount": 501, "n": 10}).refused(approval.ErrInvalidArguments)
 		assert.Equal(t, `{"amount":501}`, c.call("send_mail", object{"amount": 501}).text())
 		require.Len(t, c.questions(), 1)

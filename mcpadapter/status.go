@@ -45,7 +45,7 @@ type statusArguments struct {
 }
 
 func (a *Adapter) addCheckStatus(maxWait time.Duration) {
-	input := schemaOf[statusArguments]()
+	input := schemaOf[statusArguments]().Open() // Some clients add keys of their own to every call.
 	tool := &mcp.Tool{
 		Name: checkStatusName,
 		Description: "Reports on one of your approval requests, and can wait up to " + inWords(maxWait) + " for a person to decide it. " +

@@ -2,20 +2,15 @@ package mcpadapter
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/planapply/planapply/internal/exactjson"
 	"github.com/planapply/planapply/internal/glob"
-	"github.com/planapply/planapply/internal/schema"
 )
 
 // Keys of a tool's _meta.
@@ -36,25 +31,31 @@ const (
 // A marker says that a tool is gated. Clients see only its kind. It is not a
 // plain string, so that neither a definition read from another server nor a
 // copy under another name can talk its way past [Adapter.Protect].
-type marker struct{ kind, tool string }
+type marker struct {
+	kind, tool string
+	protectors []*protector // Those that gate it, if it is gated by middleware.
+}
 
 func (m marker) MarshalText() ([]byte, error) { return []byte(m.kind), nil }
 
 // mark gives t a _meta of its own, with a marker.
-func mark(t *mcp.Tool, kind string) {
+func mark(t *mcp.Tool, kind string, protectors ...*protector) {
 	meta := make(mcp.Meta, len(t.Meta)+1)
 	maps.Copy(meta, t.Meta)
-	meta[gateKey] = marker{kind, t.Name}
+	meta[gateKey] = marker{kind, t.Name, protectors}
 	t.Meta = meta
 }
 
-// kindOf returns how t is gated in this process, or "".
-func kindOf(t *mcp.Tool) string {
+// markerOf returns the marker that this process gave t, or the zero one.
+func markerOf(t *mcp.Tool) marker {
 	if m, ok := t.Meta[gateKey].(marker); ok && m.tool == t.Name {
-		return m.kind
+		return m
 	}
-	return ""
+	return marker{}
 }
+
+// kindOf returns how t is gated in this process, or "".
+func kindOf(t *mcp.Tool) string { return markerOf(t).kind }
 
 // maxName leaves room for the prefix that clients put before a tool's name.
 const maxName = 54
@@ -100,59 +101,6 @@ func (a *Adapter) checkBudgets(action string, tools ...string) error {
 		}
 	}
 	return nil
-}
-
-// setInput gives t its input schema, the author's or else that of In.
-func setInput[In any](t *mcp.Tool) (input *schema.Schema, err error) {
-	if t.InputSchema != nil {
-		input, err = compile(t.InputSchema)
-	} else {
-		input, err = schema.For(reflect.TypeFor[In]())
-	}
-	if err := checkInput(input, err); err != nil {
-		return nil, err
-	}
-	t.InputSchema = input.Input()
-	return input, nil
-}
-
-func checkInput(input *schema.Schema, err error) error {
-	if err != nil {
-		return fmt.Errorf("field InputSchema: %w", err)
-	}
-	if !input.IsObject() {
-		return errors.New(`the arguments must be a struct or a map, or field InputSchema must have the type "object"`)
-	}
-	return nil
-}
-
-// compiled keeps schemas by their text, for servers that are built per request.
-var compiled struct {
-	sync.Mutex
-	byText map[string]*schema.Schema
-}
-
-const maxCompiled = 1024
-
-func compile(v any) (*schema.Schema, error) {
-	text, err := exactjson.Marshal(v)
-	if err != nil {
-		return nil, err
-	}
-	compiled.Lock()
-	defer compiled.Unlock()
-	if s := compiled.byText[string(text)]; s != nil {
-		return s, nil
-	}
-	s, err := schema.From(json.RawMessage(text))
-	if err != nil {
-		return nil, err
-	}
-	if compiled.byText == nil || len(compiled.byText) >= maxCompiled {
-		compiled.byText = map[string]*schema.Schema{}
-	}
-	compiled.byText[string(text)] = s
-	return s, nil
 }
 
 // mustRegister panics on a wrong registration, as go-sdk does.

@@ -1,11 +1,15 @@
 package mcpadapter
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/planapply/planapply/internal/glob"
 	"github.com/planapply/planapply/internal/toollist"
 )
 
@@ -46,6 +50,53 @@ func (l ToolList) resolve(field, env string) (ToolList, error) {
 		return nil, fmt.Errorf("%s: %w", env, err)
 	}
 	return all, nil
+}
+
+// checkLists warns, once, of entries that match no tool. req lists or calls tools.
+//
+// A server that is built for one request may hold only the tools which that
+// request needs. Where that looks possible the check waits for a second request,
+// which such a server never gets.
+func (p *protector) checkLists(ctx context.Context, next mcp.MethodHandler, req mcp.Request) {
+	if p.checked.Load() || len(p.opts.Confirm)+len(p.opts.Disabled) == 0 {
+		return
+	}
+	first := !p.used.Swap(true)
+	var listing *mcp.ListToolsRequest
+	switch req := req.(type) {
+	case *mcp.ListToolsRequest:
+		listing = new(*req)
+	case *mcp.CallToolRequest:
+		if sessionless := req.Extra != nil && req.Session != nil && req.Session.ID() == ""; first && sessionless {
+			return
+		}
+		listing = listingFor(req)
+	}
+	var names []string
+	_, err := findTool(ctx, next, listing, func(t *mcp.Tool) bool {
+		names = append(names, t.Name)
+		return false
+	})
+	if first && len(names) <= 1 {
+		return
+	}
+	p.checked.Store(true)
+	if err == nil { // It is only advice.
+		p.warnOfUnmatched(names)
+	}
+}
+
+func (p *protector) warnOfUnmatched(names []string) {
+	for _, entry := range slices.Concat(p.opts.Confirm, p.opts.Disabled) {
+		if slices.ContainsFunc(names, func(name string) bool { return glob.Match(entry, name) }) {
+			continue
+		}
+		hint := ""
+		if nearest := toollist.Nearest(entry, names); nearest != "" {
+			hint = fmt.Sprintf("; did you mean %q?", nearest)
+		}
+		p.adapter.warn("the listed name %q matches no tool of this server%s", entry, hint)
+	}
 }
 
 func readOnlyByEnv() (bool, error) {

@@ -25,7 +25,8 @@ import (
 //
 // Unlike go-sdk, it infers the schemas that []byte, [json.RawMessage] and big
 // numbers really have, and gives older clients an output that is no object as
-// text alone, with no schema.
+// text alone, with no schema. A type with a tag such as `jsonschema:"minimum=1"`,
+// which go-sdk refuses, has the schema that it would have in an action.
 //
 // The handler's context has the call's values and an [approval.Call], but is
 // not cancelled when the client leaves, so the handler may outlive its request.
@@ -39,6 +40,9 @@ func AddGuarded[In, Out any](a *Adapter, tool *mcp.Tool, h mcp.ToolHandlerFor[In
 		panic("mcpadapter: AddGuarded needs a tool and a handler")
 	}
 	t := *tool
+	if valueOf(opts).AsSent {
+		mustRegister("AddGuarded", t.Name, errors.New("option AsSent is for Wrap: a typed handler gets its arguments decoded"))
+	}
 	if t.InputSchema == nil && reflect.TypeFor[In]() == reflect.TypeFor[any]() {
 		t.InputSchema = json.RawMessage(`{"type":"object"}`)
 	}
@@ -51,16 +55,19 @@ func AddGuarded[In, Out any](a *Adapter, tool *mcp.Tool, h mcp.ToolHandlerFor[In
 		if typed.output, err = sdkSchema[Out](t.OutputSchema); err != nil {
 			mustRegister("AddGuarded", t.Name, fmt.Errorf("field OutputSchema: %w", err))
 		}
+		// A schema from tags is looser for output than for input.
+		typed.output, err = compile(typed.output.Output())
+		mustRegister("AddGuarded", t.Name, err)
 		// The 2025 protocol allows only objects here, and its TypeScript clients
 		// refuse the whole tool list over anything else.
 		if typed.declared = t.OutputSchema != nil || typed.output.IsObject(); typed.declared {
 			t.OutputSchema = typed.output.Output()
 		}
 	}
-	guarded, err := guard(a, t.Name, input, typed.call, valueOf(opts))
+	handler, err := guard(a, t.Name, input, typed.call, valueOf(opts).forTool(&t))
 	mustRegister("AddGuarded", t.Name, err)
 	mark(&t, kindGuarded)
-	a.server.AddTool(&t, guarded)
+	a.server.AddTool(&t, handler)
 }
 
 // sdkSchema returns the given schema, or else the one that go-sdk infers for T.
@@ -87,6 +94,8 @@ var inferred = jsontype.PerType(func(t reflect.Type) func() (*schema.Schema, err
 	doc, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: misinferred})
 	if err == nil {
 		s, err = schema.From(doc)
+	} else if schema.HasConstraintTags(t) {
+		s, err = schema.For(t)
 	}
 	return func() (*schema.Schema, error) { return s, err }
 })
