@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
-	"os"
 	"os/exec"
 	"strings"
 	"sync"
@@ -21,7 +18,7 @@ import (
 	"github.com/planapply/planapply/toolcheck"
 )
 
-// A Target is an MCP server whose tools are to be listed.
+// A Target is the MCP server that a command line names.
 type Target struct {
 	url, tokenEnv string
 	headerEnv     []string
@@ -50,9 +47,15 @@ func (t *Target) Args(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
+// Timeout returns how long the server has to answer.
+func (t *Target) Timeout() time.Duration { return cmp.Or(t.timeout.Duration, time.Minute) }
+
+// HasURL reports whether the server is at --url, and not a command.
+func (t *Target) HasURL() bool { return t.url != "" }
+
 // Tools lists the tools of the server at --url, or of the one that command starts.
 func (t *Target) Tools(ctx context.Context, command []string) (tools []*mcp.Tool, err error) {
-	timeout := cmp.Or(t.timeout.Duration, time.Minute)
+	timeout := t.Timeout()
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	if t.url != "" {
@@ -101,18 +104,11 @@ func (t *tail) String() string {
 }
 
 func (t *Target) overHTTP(ctx context.Context) ([]*mcp.Tool, error) {
-	u, err := url.Parse(t.url)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
-		return nil, cli.Usagef("--url must be a URL that starts with http:// or https://")
-	}
-	header, secrets, err := t.header()
+	endpoint, err := t.Endpoint()
 	if err != nil {
 		return nil, err
 	}
-	if (len(header) > 0 || u.User != nil) && u.Scheme == "http" && !cli.Loopback(u.Hostname()) {
-		return nil, cli.Usagef("credentials go only over https, or to this machine")
-	}
-	client := &http.Client{Transport: oneOrigin{u, header}}
+	client := endpoint.Client
 	tools, err := toolcheck.ListAll(ctx, func() (mcp.Transport, error) {
 		return &mcp.StreamableClientTransport{Endpoint: t.url, HTTPClient: client, MaxRetries: -1, DisableStandaloneSSE: true}, nil
 	})
@@ -125,55 +121,5 @@ func (t *Target) overHTTP(ctx context.Context) ([]*mcp.Tool, error) {
 	if sseErr == nil {
 		return tools, nil
 	}
-	text := err.Error() // It may quote the URL, or a server that quotes the request.
-	for _, secret := range append(secrets, u.RawQuery) {
-		if secret != "" {
-			text = strings.ReplaceAll(text, secret, "xxxxx")
-		}
-	}
-	return nil, errors.New(text)
-}
-
-func (t *Target) header() (header http.Header, secrets []string, err error) {
-	header = http.Header{}
-	add := func(name, prefix, variable string) {
-		value := strings.TrimSpace(os.Getenv(variable))
-		if value == "" { // Not named: it may be the secret itself, given by mistake.
-			err = cli.Usagef("the environment variable for %s is not set; give the variable's name, not its value", name)
-		}
-		header.Add(name, prefix+value)
-		secrets = append(secrets, value)
-	}
-	if t.tokenEnv != "" {
-		add("Authorization", "Bearer ", t.tokenEnv)
-	}
-	for _, pair := range t.headerEnv {
-		name, variable, ok := strings.Cut(pair, "=")
-		if !ok || name == "" || strings.ContainsAny(name, ": ") {
-			return nil, nil, cli.Usagef("--header-env takes HEADER=VARIABLE")
-		}
-		add(name, "", variable)
-	}
-	return header, secrets, err
-}
-
-// oneOrigin adds headers to requests, and lets no redirect or SSE endpoint
-// carry them to another origin.
-type oneOrigin struct {
-	origin *url.URL
-	header http.Header
-}
-
-func (o oneOrigin) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.URL.Scheme != o.origin.Scheme || req.URL.Host != o.origin.Host {
-		if req.Body != nil {
-			_ = req.Body.Close()
-		}
-		return nil, errors.New("the server points to another origin; give that as --url if you trust it")
-	}
-	req = req.Clone(req.Context())
-	for name, values := range o.header {
-		req.Header[name] = values
-	}
-	return http.DefaultTransport.RoundTrip(req)
+	return nil, errors.New(endpoint.WithoutSecrets(err.Error()))
 }
