@@ -1,0 +1,182 @@
+package kv
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+	"net/url"
+	"strings"
+
+	"github.com/planapply/planapply/approval/store"
+)
+
+// Keys names one server's entries. This is the whole layout:
+//
+//	servers/NAME              the server's settings, with the format of its data
+//	s/NAME/key                its generated ticket key
+//
+//	s/NAME/r/ID               a request's record; N is a random version
+//	s/NAME/r/ID/b             its body
+//	s/NAME/i/SCOPE/STATE/…    listings, in order of creation
+//	s/NAME/d/DEADLINE+ID      waiting requests, by deadline
+//	s/NAME/f/TIME+ID          finished requests, by time, each with its other keys
+//	s/NAME/c/CALL             the latest ticketless request for a call
+//	s/NAME/c/INTENT/TIME+ID   how people lately decided requests of one intent
+//	s/NAME/m/INTENT/…         the requests of one intent, by how far they got (format 2)
+//	s/NAME/l/RESOURCE         the request that holds a resource
+//	s/NAME/n/CALLER           a count of open requests
+//	s/NAME/k/CALLER+TOOL      a count of approvals since the last rejection
+//
+//	s/NAME/g/TENANT/CALLER/ID a standing rule
+//	s/NAME/u/BUDGET/SUBJECT/… a budget's total and its buckets
+//
+//	s/NAME/e/EVENT            an audit event; N is its place in its chain
+//	s/NAME/r/ID/e/EVENT       a request's events
+//	s/NAME/h/CHAIN, p/CHAIN   a chain's newest event, and its last pruned one
+//	s/NAME/chains             a count of chains
+//	s/NAME/retired            a count of the events of chains pruned whole (format 2)
+//
+//	s/NAME/w/SUBSCRIBER       when a subscriber was last seen
+//	s/NAME/o/SUBSCRIBER/…     its undelivered events, by when they are due
+//
+// Text that a caller chooses appears in keys only as a [Fingerprint].
+type Keys struct {
+	name   string
+	prefix string
+}
+
+// ServersPrefix is the prefix of every server's settings.
+const ServersPrefix = "servers/"
+
+// NewKeys returns the keys of the server of the given name.
+func NewKeys(server string) Keys {
+	name := url.PathEscape(server)
+	return Keys{name: name, prefix: "s/" + name + "/"}
+}
+
+// Settings is the key of what the server publishes about itself.
+func (k Keys) Settings() string { return ServersPrefix + k.name }
+
+// TicketKey is the key of the server's generated ticket key.
+func (k Keys) TicketKey() string { return k.prefix + "key" }
+
+// Record is the key of a request's record.
+func (k Keys) Record(id string) string { return k.prefix + "r/" + id }
+
+// Body is the key of a request's arguments and effect.
+func (k Keys) Body(id string) string { return k.prefix + "r/" + id + "/b" }
+
+// Listing is the prefix of the requests of a scope in a state, or in any state
+// if that is empty.
+func (k Keys) Listing(scope, state string) string { return k.prefix + "i/" + scope + "/" + state + "/" }
+
+// Deadlines is the prefix of the waiting requests.
+func (k Keys) Deadlines() string { return k.prefix + "d/" }
+
+// Finished is the prefix of the finished requests.
+func (k Keys) Finished() string { return k.prefix + "f/" }
+
+// Slot is the key that names the latest ticketless request for a call.
+func (k Keys) Slot(call string) string { return k.prefix + "c/" + call }
+
+// Decisions is the prefix of people's decisions on requests of one intent.
+func (k Keys) Decisions(intent string) string { return k.prefix + "c/" + intent + "/" }
+
+// Intent is the prefix of the requests of one intent.
+func (k Keys) Intent(intent string) string { return k.prefix + "m/" + intent + "/" }
+
+// Resource is the key that names the holder of a resource.
+func (k Keys) Resource(tenant, resource string) string {
+	return k.prefix + "l/" + Fingerprint(tenant, resource)
+}
+
+// OpenCount is the key that counts a caller's open requests.
+func (k Keys) OpenCount(tenant, caller string) string {
+	return k.prefix + "n/" + CallerScope(tenant, caller)
+}
+
+// Streak is the key that counts approvals of a caller's action in a row.
+func (k Keys) Streak(tenant, caller, tool, kind string) string {
+	return k.prefix + "k/" + Fingerprint(tenant, caller, tool, kind)
+}
+
+// Rules is the prefix of all standing rules.
+func (k Keys) Rules() string { return k.prefix + "g/" }
+
+// TenantRules is the prefix of one tenant's rules.
+func (k Keys) TenantRules(tenant string) string { return k.Rules() + Fingerprint(tenant) + "/" }
+
+// CallerRules is the prefix of the rules that name one caller. Those for a
+// whole tenant name the empty caller.
+func (k Keys) CallerRules(tenant, caller string) string {
+	return k.TenantRules(tenant) + Fingerprint(caller) + "/"
+}
+
+// Budgets is the prefix of all budgets' accounts.
+func (k Keys) Budgets() string { return k.prefix + "u/" }
+
+// Events is the prefix of the audit events.
+func (k Keys) Events() string { return k.prefix + "e/" }
+
+// EventsOf is the prefix of the index of one request's events.
+func (k Keys) EventsOf(id string) string { return k.prefix + "r/" + id + "/e/" }
+
+// Heads is the prefix of the audit chains' newest links.
+func (k Keys) Heads() string { return k.prefix + "h/" }
+
+// Floors is the prefix of the audit chains' last pruned links.
+func (k Keys) Floors() string { return k.prefix + "p/" }
+
+// ChainCount is the key that counts the audit chains.
+func (k Keys) ChainCount() string { return k.prefix + "chains" }
+
+// Retired is the key that counts the events of retired audit chains.
+func (k Keys) Retired() string { return k.prefix + "retired" }
+
+// Subscribers is the prefix of the subscribers.
+func (k Keys) Subscribers() string { return k.prefix + "w/" }
+
+// Outbox is the prefix of a subscriber's undelivered events.
+func (k Keys) Outbox(subscriber string) string { return k.prefix + "o/" + subscriber + "/" }
+
+// Everyone is the scope of the listings that hold all tenants.
+const Everyone = "*"
+
+// TenantScope is the scope of a tenant's listings. The empty tenant has none
+// of its own, which spares a server with one tenant a third of the entries.
+func TenantScope(tenant string) string {
+	if tenant == "" {
+		return Everyone
+	}
+	return Fingerprint(tenant)
+}
+
+// CallerScope is the scope of one caller's listings.
+func CallerScope(tenant, caller string) string { return Fingerprint(tenant, caller) }
+
+// Fingerprint hashes parts to 144 bits of text that is safe in a key. Each
+// part is preceded by its length, so no two lists of parts read alike.
+func Fingerprint(parts ...string) string {
+	input := make([]byte, 0, 256)
+	for _, part := range parts {
+		input = binary.AppendUvarint(input, uint64(len(part)))
+		input = append(input, part...)
+	}
+	sum := sha256.Sum256(input)
+	return base64.RawURLEncoding.EncodeToString(sum[:18])
+}
+
+// IDLength and IDAlphabet describe a request's id, which is the text of a ticket.ID.
+const (
+	IDLength   = 26
+	IDAlphabet = "abcdefghijklmnopqrstuvwxyz234567"
+)
+
+// LooksLikeID reports whether s is a request's id, or the start of one, and so
+// is safe to put in a key.
+func LooksLikeID(s string) bool {
+	return s != "" && len(s) <= IDLength && strings.Trim(s, IDAlphabet) == ""
+}
+
+// IDIn returns the request id that ends the key of an index entry.
+func IDIn(e store.Entry) string { return e.Key[max(0, len(e.Key)-IDLength):] }
