@@ -2,183 +2,135 @@ package approval
 
 import (
 	"context"
-	"errors"
-	"iter"
-	"maps"
-	"time"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"strings"
+	"sync"
 
 	"github.com/planapply/planapply/approval/store"
-	"github.com/planapply/planapply/internal/glob"
+	"github.com/planapply/planapply/internal/exactjson"
 )
 
-// An EventFilter selects audit events. A zero field selects all.
-type EventFilter struct {
-	// Since is inclusive and Until exclusive.
-	Since, Until time.Time
-	RequestID    string
-	// Principal is the caller's id.
-	Principal string
-	// Tool is a glob over [Action.Name].
-	Tool string
-	// NewestFirst reverses the order.
-	NewestFirst bool
-	// Follow goes on to yield new events, within a few seconds of any
-	// process writing them, until the context ends. It ignores NewestFirst.
-	Follow bool
+// A chain is a run of events, each holding the hash of the one before, with a
+// head that holds the hash of the last. A chain belongs to one process and to
+// one write at a time, so writers never wait for each other.
+type chain struct {
+	id string
+	link
 }
 
-func (f *EventFilter) matches(e *Event) bool {
-	return !e.Time.Before(f.Since) && (f.Until.IsZero() || e.Time.Before(f.Until)) &&
-		(f.RequestID == "" || e.RequestID == f.RequestID) && (f.Principal == "" || e.Principal == f.Principal) &&
-		(f.Tool == "" || glob.Match(f.Tool, e.Tool))
+// A link is a place in a chain: an event's number, from 1, and its hash.
+type link struct {
+	seq  int64
+	hash string
 }
 
-// Events yields the audit events in view, oldest first. An error is the last
-// thing yielded. filter may be nil.
-func (v View) Events(ctx context.Context, filter *EventFilter) iter.Seq2[Event, error] {
-	var f EventFilter
-	if filter != nil {
-		f = *filter
-	}
-	return func(yield func(Event, error) bool) {
-		t := trailReader{View: v, filter: f, yield: yield, visible: map[string]bool{}}
-		err := v.check()
-		switch {
-		case err != nil || f.RequestID != "" && !idLike(f.RequestID):
-		case f.Follow:
-			if err = t.follow(ctx); ctx.Err() != nil {
-				return
-			}
-		default:
-			err = t.read(ctx, instantOf(f.Since))
-		}
-		if err != nil && !errors.Is(err, errStopped) {
-			yield(Event{}, v.g.forReader(ctx, err))
-		}
-	}
+// An event's id is its stamp followed by its chain's id.
+const chainIDLength = 12
+
+// A storedEvent is the value of an event's entry.
+type storedEvent struct {
+	*Event
+	Prev string `json:"prev"`
 }
 
-// errStopped means that the consumer of an iterator has had enough.
-var errStopped = errors.New("stopped")
-
-type trailReader struct {
-	View
-	filter  EventFilter
-	yield   func(Event, error) bool
-	visible map[string]bool // By request id.
-
-	// For following: the events lately seen, and the newest stamp among them.
-	seen   map[string]bool
-	newest instant
+func hashEvent(e store.Entry) string {
+	h := sha256.New()
+	var lengths [16]byte
+	binary.BigEndian.PutUint64(lengths[:], uint64(e.N))
+	binary.BigEndian.PutUint64(lengths[8:], uint64(len(e.Key)))
+	h.Write(lengths[:])
+	h.Write([]byte(e.Key))
+	h.Write(e.Value)
+	return hex.EncodeToString(h.Sum(nil))
 }
 
-// lateness bounds how far a stored event's stamp can trail a newer one's, or
-// run ahead of its own time: writes overlap, and clocks are estimates.
-const lateness = 3 * writeTimeout
+type chainPool struct {
+	mu   sync.Mutex
+	idle []chain
+}
 
-// read yields the matching events stamped at from or later.
-func (t *trailReader) read(ctx context.Context, from instant) error {
-	prefix := t.g.key.events()
-	if t.filter.RequestID != "" {
-		prefix = t.g.key.eventsOf(t.filter.RequestID)
+func (p *chainPool) take() chain {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	n := len(p.idle)
+	if n == 0 {
+		return chain{id: strings.ToLower(rand.Text()[:chainIDLength])}
 	}
-	r := under(prefix)
-	if !t.filter.Until.IsZero() {
-		r = before(prefix, instantOf(t.filter.Until).add(lateness))
+	c := p.idle[n-1]
+	p.idle = p.idle[:n-1]
+	return c
+}
+
+func (p *chainPool) put(c chain) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = append(p.idle, c)
+}
+
+// write stores events and the operations from build in one write, so neither
+// lands without the other. Events are stamped no earlier than after, and build
+// is given the last stamp.
+func (g *Gate) write(ctx context.Context, after instant, events []*Event, build func(stamp instant) ([]store.Op, error)) error {
+	subscribers, err := g.subscribersFor(ctx, events)
+	if err != nil {
+		return err
 	}
-	r.From, r.Reverse = prefix+from.key(), t.filter.NewestFirst && !t.filter.Follow
-	for entries, err := range batches(ctx, t.g.store, r) {
-		if err == nil && t.filter.RequestID != "" {
-			keys := make([]string, len(entries))
-			for i, e := range entries {
-				keys[i] = t.g.key.events() + e.Key[len(prefix):]
-			}
-			entries, err = t.g.store.Get(ctx, keys...)
-		}
+	start := g.chains.take()
+	c, now, stamp := start, g.clock.now(), after
+	trail := make([]store.Op, 0, 2*len(events)+2)
+	for _, e := range events {
+		stamp = g.clock.stamp(max(now, after))
+		e.ID, e.Time, e.Server = stamp.key()+c.id, now.time(), g.opts.Name
+		value, err := exactjson.Marshal(storedEvent{e, c.hash})
 		if err != nil {
 			return err
 		}
-		for _, entry := range entries {
-			if err := t.offer(ctx, entry); err != nil {
-				return err
+		entry := store.Entry{Key: g.key.events() + e.ID, N: c.seq + 1, Value: value}
+		c.link = link{entry.N, hashEvent(entry)}
+		trail = append(trail, store.Put(entry.Key, entry.N, value))
+		if e.RequestID != "" {
+			trail = append(trail, store.Put(g.key.eventsOf(e.RequestID)+e.ID, 1, nil))
+		}
+		for _, name := range subscribers {
+			if e.notify {
+				trail = append(trail, store.Put(g.key.outbox(name)+now.key()+e.ID, 1, value))
 			}
 		}
-		t.forget()
 	}
-	return nil
-}
-
-func (t *trailReader) offer(ctx context.Context, entry store.Entry) error {
-	id := entry.Key[len(t.g.key.events()):]
-	if entry.N == 0 || t.seen[id] {
-		return nil
+	if len(events) > 0 {
+		trail = append(trail, store.Put(g.key.heads()+c.id, c.seq, []byte(c.hash)))
+		if start.seq == 0 {
+			trail = append(trail, store.Add(g.key.chainCount(), 1, nil))
+		}
 	}
-	if t.seen != nil {
-		t.seen[id], t.newest = true, max(t.newest, instantIn(id))
-	}
-	var e Event
-	if err := decode(entry, &e); err != nil || !t.filter.matches(&e) {
+	ops, err := build(stamp)
+	if err != nil {
 		return err
 	}
-	if ok, err := t.sees(ctx, &e); err != nil || !ok {
+	// After any other error nobody knows where the chain ends, so it is left.
+	switch err = g.store.Write(ctx, append(ops, trail...)...); {
+	case err == nil:
+		g.chains.put(c)
+	case isConflict(err):
+		g.chains.put(start)
+	}
+	for _, name := range subscribers {
+		g.changed.raise(g.key.outbox(name))
+	}
+	return err
+}
+
+// audit stores an event that changes no request, together with ops.
+func (g *Gate) audit(caller context.Context, e *Event, ops ...store.Op) error {
+	ctx, cancel := detach(caller)
+	defer cancel()
+	if err := g.write(ctx, 0, []*Event{e}, func(instant) ([]store.Op, error) { return ops, nil }); err != nil {
 		return err
 	}
-	if !t.yield(e, nil) {
-		return errStopped
-	}
+	g.publish(caller, e)
+	g.shed(ctx)
 	return nil
-}
-
-// forget keeps the reader's memory bounded over a long trail.
-func (t *trailReader) forget() {
-	const most = 1 << 14
-	if len(t.visible) > most {
-		clear(t.visible)
-	}
-	if n := len(t.seen); n > 0 && n%most < batchSize {
-		maps.DeleteFunc(t.seen, func(id string, _ bool) bool { return instantIn(id) < t.newest.add(-2*lateness) })
-	}
-}
-
-// sees applies the view to an event. CanReview is shown what the event says of
-// a request that is not stored.
-func (t *trailReader) sees(ctx context.Context, e *Event) (bool, error) {
-	if ok, known := t.visible[e.RequestID]; known {
-		return ok, nil
-	}
-	r := &record{facts: facts{
-		ID: e.RequestID, Caller: Principal{ID: e.Principal, Tenant: e.Tenant},
-		Tool: e.Tool, Advisory: e.Advisory, Summary: e.Summary, Amounts: e.Amounts,
-	}}
-	r.State, r.Risk.Level = e.State, e.Risk
-	if t.role != reviewer || t.g.opts.CanReview == nil || e.RequestID == "" {
-		return t.View.sees(ctx, r)
-	}
-	if stored, err := t.g.load(ctx, e.RequestID); err == nil {
-		r = stored
-	} else if !errors.Is(err, ErrNotFound) {
-		return false, err
-	}
-	ok, err := t.View.sees(ctx, r)
-	t.visible[e.RequestID] = ok
-	return ok, err
-}
-
-// follow polls from the newest event, and now and then looks back for one
-// that was stamped earlier but committed later.
-func (t *trailReader) follow(ctx context.Context) error {
-	t.seen = map[string]bool{}
-	since := instantOf(t.filter.Since)
-	for round := 0; ; round++ {
-		from := t.newest
-		if round%8 == 0 {
-			from = from.add(-lateness)
-		}
-		if err := t.read(ctx, max(from, since)); err != nil {
-			return err
-		}
-		if !sleep(ctx, pollInterval) {
-			return nil
-		}
-	}
 }
