@@ -2,7 +2,6 @@ package approval
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/planapply/planapply/risk"
@@ -27,7 +26,8 @@ type Action[In, E, R any] struct {
 	Plan func(ctx context.Context, c Call, in In) (E, error)
 
 	// Describe says what an effect means. It must be a pure function, and
-	// keep secrets out of the summary.
+	// keep secrets out of the summary. A waiting request goes stale if it comes
+	// to give other amounts, another resource or a higher risk.
 	Describe func(effect E) Impact
 
 	// RequiresApproval is the policy. It runs when a call is planned and again
@@ -54,7 +54,8 @@ type Action[In, E, R any] struct {
 
 	// Idempotent promises that repeating Apply with the same
 	// [Call.IdempotencyKey], within ApprovalTTL of the first attempt, causes no
-	// second effect. The caller can then retry a request whose outcome is unknown.
+	// second effect. The caller can then retry a request whose outcome is
+	// unknown, if the action was idempotent at its first attempt too.
 	Idempotent bool
 
 	// Advisory marks an action that the caller performs elsewhere, so that
@@ -83,6 +84,10 @@ type Impact struct {
 	Risk risk.Facts
 	// Details, if not nil, is shown as JSON in place of a large or private effect.
 	Details any
+	// NeedsPerson, if not empty, says why a person must see this effect whatever
+	// the policy allows. No rule, [CallOptions.ClientPrompt] or [RunUnconfirmed]
+	// stands in, and [Deny] still holds.
+	NeedsPerson string
 }
 
 // Amounts are quantities by unit, such as cents, recipients or rows. Each is
@@ -110,74 +115,4 @@ type callKey struct{}
 func CallFrom(ctx context.Context) (Call, bool) {
 	c, ok := ctx.Value(callKey{}).(Call)
 	return c, ok
-}
-
-// NotApplied marks an error of [Action.Apply] as certain to have caused no
-// effect. The request fails and its budget is given back. It returns nil for nil.
-func NotApplied(err error) error { return mark(markNotApplied, err) }
-
-// Unknown marks an error of [Action.Apply] after which the effect may or may
-// not have happened. A panic and an error that wraps
-// [context.DeadlineExceeded] count the same. It returns nil for nil.
-func Unknown(err error) error { return mark(markUnknown, err) }
-
-// Stale returns the error by which a hook says that the approved effect no
-// longer fits the world. From [Action.Apply] it also promises that nothing
-// happened. The request ends and its budget is given back.
-func Stale(why string) error { return mark(markStale, errors.New(why)) }
-
-// Pause returns the error by which [Action.Apply] says that it needs more
-// input from its caller and has caused no effect yet. The caller gets
-// [ErrRunning] with an [Error.Continue] token, which enters Apply once more
-// under the same approval. The request fails if that takes over ten minutes.
-func Pause() error { return mark(markPause, errors.New("paused for the caller's input")) }
-
-type markKind int
-
-const (
-	markNone markKind = iota
-	markNotApplied
-	markUnknown
-	markStale
-	markPause
-)
-
-type marked struct {
-	error
-	kind markKind
-}
-
-func (m *marked) Unwrap() error { return m.error }
-
-func mark(kind markKind, err error) error {
-	if err == nil {
-		return nil
-	}
-	return &marked{err, kind}
-}
-
-// markOf returns the outermost mark on err. Joined errors keep a mark only if
-// they agree on it, since one part being undone says nothing of the others,
-// and any unknown part makes the whole unknown.
-func markOf(err error) markKind {
-	switch e := err.(type) { //nolint:errorlint // This walks the tree itself.
-	case *marked:
-		return e.kind
-	case interface{ Unwrap() error }:
-		return markOf(e.Unwrap())
-	case interface{ Unwrap() []error }:
-		kind := markNone
-		for i, part := range e.Unwrap() {
-			switch k := markOf(part); {
-			case k == markUnknown:
-				return markUnknown
-			case i == 0:
-				kind = k
-			case k != kind:
-				kind = markNone
-			}
-		}
-		return kind
-	}
-	return markNone
 }

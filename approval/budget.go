@@ -1,12 +1,12 @@
 package approval
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
 
-	"github.com/planapply/planapply/internal/glob"
+	"github.com/planapply/planapply/approval/internal/budget"
+	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/internal/safetext"
 )
 
@@ -78,7 +78,7 @@ const (
 	maxUnits  = 32
 )
 
-func validUnit(unit string) bool { return unit != "" && safetext.Line(unit, maxName) == unit }
+func validUnit(unit string) bool { return unit != "" && safetext.IsLine(unit, maxName) }
 
 // checkBudgets fills in the defaults of budgets, and checks them.
 func checkBudgets(budgets []Budget) error {
@@ -113,69 +113,32 @@ func checkBudgets(budgets []Budget) error {
 
 func checkAmounts(amounts Amounts) error {
 	if len(amounts) > maxUnits {
-		return refusal(ErrPlanFailed, "the plan has more than %d units of amounts", maxUnits)
+		return newCallError(ErrPlanFailed, "the plan has more than %d units of amounts", maxUnits)
 	}
 	for unit, n := range amounts {
 		switch {
 		case !validUnit(unit) || unit == Calls:
-			return refusal(ErrPlanFailed, "the plan has an amount in %q, which cannot be a unit", safetext.Line(unit, maxName))
+			return newCallError(ErrPlanFailed, "the plan has an amount in %q, which cannot be a unit", safetext.Line(unit, maxName))
 		case n < 0 || n > maxAmount:
-			return refusal(ErrPlanFailed, "the plan's amount of %s is %d, and must be from 0 to %d", unit, n, int64(maxAmount))
+			return newCallError(ErrPlanFailed, "the plan's amount of %s is %d, and must be from 0 to %d", unit, n, int64(maxAmount))
 		}
 	}
 	return nil
 }
 
+// id names what b counts. It leaves out the limit, so a new one keeps what is used.
 func (b Budget) id() string {
-	return fingerprint(b.Unit, b.Window.String(), string(b.Per), strings.ToLower(b.Tools))
+	return kv.Fingerprint(b.Unit, b.Window.String(), string(b.Per), strings.ToLower(b.Tools))
 }
 
-// A subject is whoever shares one account of a budget.
-type subject struct {
-	Tenant    string `json:"tenant,omitempty"`
-	Principal string `json:"principal,omitempty"`
-}
-
-// A bill is what one request would cost one account.
-type bill struct {
-	account
-	amount int64
-}
-
-func (g *Gate) account(b Budget, p Principal) account {
-	var s subject
+// account returns the account of b that p's calls are charged to.
+func (b Budget) account(keys kv.Keys, p Principal) budget.Account {
+	var owner budget.Owner
 	switch b.Per {
 	case PerPrincipal:
-		s = subject{p.Tenant, p.ID}
+		owner = budget.Owner{Tenant: p.Tenant, Principal: p.ID}
 	case PerTenant:
-		s.Tenant = p.Tenant
+		owner = budget.Owner{Tenant: p.Tenant}
 	}
-	return account{b, s, g.key.budgets() + b.id() + "/" + fingerprint(s.Tenant, s.Principal) + "/"}
-}
-
-func (s subject) json() []byte {
-	value, _ := json.Marshal(s) // Two strings always encode.
-	return value
-}
-
-// bills returns what running r would cost.
-func (g *Gate) bills(r *record) ([]bill, error) {
-	var bills []bill
-	for _, b := range g.opts.Budgets {
-		if b.Tools != "" && !glob.Match(b.Tools, r.Tool) || r.Advisory && b.Unit != Calls {
-			continue
-		}
-		amount, has := r.Amounts[b.Unit]
-		switch {
-		case b.Unit == Calls:
-			amount = 1
-		case !has && b.Tools != "":
-			return nil, refusal(ErrPlanFailed, "the plan does not say how many %s it uses, which the budget of %s needs", b.Unit, b).
-				then("Tell the user that the server is set up wrongly.")
-		}
-		if amount > 0 {
-			bills = append(bills, bill{g.account(b, r.Caller), amount})
-		}
-	}
-	return bills, nil
+	return budget.Account{Owner: owner, Limit: b.Limit, Window: b.Window, Prefix: budget.AccountPrefix(keys, b.id(), owner)}
 }

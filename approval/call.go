@@ -11,84 +11,41 @@ import (
 	"github.com/planapply/planapply/internal/safetext"
 )
 
-// CallOptions carry what a transport knows about one call.
-type CallOptions struct {
-	// Summary, if given, must equal the plan's.
-	Summary string
-	// RetryKey tells a retry from a second attempt. Once a request has run,
-	// the same key or none replays its result; another gets [ErrAlreadyApplied].
-	RetryKey string
-	// Task groups calls for the fatigue figures, such as by trace id.
-	Task string
-	// Client names the caller's program in events.
-	Client string
-
-	// Confirm shows a prompt to the caller's own user and returns the answer.
-	// It is called at most once, and never where reviewers are required. To
-	// answer in a later call, keep the prompt's token and return a zero
-	// Answer. An error leaves the request pending.
-	Confirm func(ctx context.Context, p Prompt) (Answer, error)
-	// Answer replies to the prompt of an earlier call. It is ignored unless it
-	// has the unspent token of one of this request's prompts.
-	Answer *Answer
-	// WithoutForm says what to do when a person is needed and Confirm is nil.
-	// The default is [Queue].
-	WithoutForm Fallback
-	// ClientPrompt vouches that the caller's client showed Summary to its user
-	// and got a yes. That counts as the caller's confirmation, but never for a
-	// reviewer or a typed phrase. Summary is then required.
-	ClientPrompt bool
-
-	// Continue is the [Error.Continue] token of a paused request.
-	Continue string
-}
-
-// A Fallback is what happens when a call needs a person who cannot be shown a form.
-type Fallback int
-
-// The fallbacks. A call that requires reviewers is always queued.
-const (
-	// Queue leaves the request pending for a reviewer.
-	Queue Fallback = iota + 1
-	// Refuse returns [ErrCannotAsk].
-	Refuse
-	// RunUnconfirmed runs the call with nobody asked, and audits it as
-	// skipped. A call that requires a typed phrase is queued.
-	RunUnconfirmed
-)
-
-// A call is one use of an [Op].
+// A call is one use of an [Op]: a plan, an apply, a run or a resume.
 type call struct {
 	g     *Gate
-	act   *action
+	act   *untypedAction
 	who   Principal
 	opts  CallOptions
 	began time.Time
 
-	rec  *record         // The request, once the caller is known to own it.
-	args json.RawMessage // For events, while there is no request.
+	// rec is the request as the call last saw it, once the caller is known to
+	// own it. Every step reads and replaces this one record.
+	rec *record
+	// args are masked and bounded, for events while there is no request.
+	args json.RawMessage
 
-	resuming bool    // Nobody waits for the result, and only people's approval will do.
-	asked    bool    // This call has used its one form.
-	waited   bool    // This call has waited for another's attempt, so it starts none.
-	remark   string  // Something that a person or the model should know of this round.
-	repeats  *record // The identical call that just succeeded.
+	// resuming means that nobody waits for the result, and that only people's
+	// approval will start the request.
+	resuming bool
+	// formUsed means that the call has shown its one form, or brought its answer.
+	formUsed bool
+	// waited means that the call has waited for another's attempt, so it starts none.
+	waited bool
+	// remark is something that a person or the model should know of this round.
+	remark string
+	// justApplied is the identical ticketless call that succeeded within the
+	// repeat window, if there is one.
+	justApplied *record
 }
 
-// An outcome is a success, before it is given its type.
-type outcome struct {
-	rec      *record
-	value    any
-	json     json.RawMessage
-	replayed bool
-}
-
-func (g *Gate) newCall(act *action, who Principal, opts *CallOptions) *call {
+func newCall(g *Gate, act *untypedAction, who Principal, opts *CallOptions) *call {
 	c := &call{g: g, act: act, who: who, began: time.Now()}
 	if opts != nil {
 		c.opts = *opts
 	}
-	c.opts.Task, c.opts.Client = safetext.Line(c.opts.Task, maxLabel), safetext.Line(c.opts.Client, maxLabel)
+	c.opts.Task = safetext.Line(c.opts.Task, maxLabel)
+	c.opts.Client = safetext.Line(c.opts.Client, maxLabel)
 	return c
 }
 
@@ -96,96 +53,110 @@ func (g *Gate) newCall(act *action, who Principal, opts *CallOptions) *call {
 func (c *call) admit() error {
 	switch {
 	case c.g.opts.Attach:
-		return refusal(ErrUnavailable, "this gate is attached for review only").recorded()
-	case c.g.life.Err() != nil:
+		return newCallError(ErrUnavailable, "this gate is attached for review only").withoutEvent()
+	case c.g.life.closing():
 		return errClosed()
 	case !c.who.valid():
 		c.who = Principal{}
-		return refusal(ErrUnauthenticated, "the caller has no usable identity")
+		return newCallError(ErrUnauthenticated, "the caller has no usable identity")
 	case len(c.opts.RetryKey) > maxIdentity:
-		return refusal(ErrInvalidArguments, "the idempotency key is longer than %d bytes", maxIdentity)
+		return newCallError(ErrInvalidArguments, "the idempotency key is longer than %d bytes", maxIdentity)
 	}
-	for _, scope := range c.act.scopes {
-		if !slices.Contains(c.who.Scopes, scope) {
-			return refusal(ErrDenied, "the caller lacks the scope %q", scope)
+	return checkScopes(c.who, c.act.scopes)
+}
+
+func checkScopes(who Principal, needed []string) error {
+	for _, scope := range needed {
+		if !slices.Contains(who.Scopes, scope) {
+			return newCallError(ErrDenied, "the caller lacks the scope %q", scope)
 		}
 	}
 	return nil
 }
 
-// hook returns the context and the [Call] for a hook that serves r.
-func (c *call) hook(ctx context.Context, r *record) (context.Context, Call) {
-	call := Call{
-		Principal: c.who.clone(), Tool: r.Tool, RequestID: r.ID, IdempotencyKey: r.IdempotencyKey,
-		Risk: r.assessment(), Task: cmp.Or(c.opts.Task, r.Task),
+// forHook returns the context and the [Call] for a hook that serves r.
+func (c *call) forHook(ctx context.Context, r *record) (context.Context, Call) {
+	served := Call{
+		Principal:      c.who.clone(),
+		Tool:           r.Tool,
+		RequestID:      r.ID,
+		IdempotencyKey: r.IdempotencyKey,
+		Risk:           r.assessment(),
+		Task:           cmp.Or(c.opts.Task, r.Task),
 	}
-	return context.WithValue(ctx, callKey{}, call), call
+	return context.WithValue(ctx, callKey{}, served), served
 }
 
-// edit starts a change that this call causes.
-func (c *call) edit(r *record) *change {
-	ch := c.g.edit(r)
-	ch.rec.Client, ch.rec.Task = cmp.Or(c.opts.Client, r.Client), cmp.Or(r.Task, c.opts.Task)
+// edit starts a change of the call's request.
+func (c *call) edit() *change {
+	ch := c.g.records.edit(c.rec)
+	ch.rec.Client = cmp.Or(c.opts.Client, c.rec.Client)
+	ch.rec.Task = cmp.Or(c.rec.Task, c.opts.Task)
 	return ch
 }
 
-// try commits ch and, if it lands, takes the call on to the new record.
-func (c *call) try(ctx context.Context, ch *change) error {
-	err := ch.try(ctx)
-	if err == nil {
-		c.rec = ch.rec
+// commit writes ch and, if that works, takes the call on to the new record.
+// Give its error to [call.afterFailedWrite].
+func (c *call) commit(ctx context.Context, ch *change) error {
+	if err := c.g.records.commit(ctx, ch); err != nil {
+		return err
 	}
-	return err
+	c.rec = ch.rec
+	return nil
 }
 
 // patience returns how long the call may still wait for an effect.
 func (c *call) patience() time.Duration {
-	p := c.g.opts.Patience
-	return max(p-time.Since(c.began), p/10)
+	whole := c.g.opts.Patience
+	return max(whole-time.Since(c.began), whole/10)
 }
 
 func (c *call) fault(ctx context.Context, what string, r *record, err error) {
-	c.g.fault(ctx, what, err, slog.String("tool", r.Tool), slog.String("request_id", r.ID))
+	c.g.report.fault(ctx, what, err, slog.String("tool", r.Tool), slog.String("request_id", r.ID))
 }
 
 // event describes the call for the audit trail.
 func (c *call) event(kind EventKind) *Event {
 	e := &Event{Kind: kind, Tenant: c.who.Tenant, Principal: c.who.ID, Tool: c.act.name, Arguments: c.args}
-	if r := c.rec; r != nil {
-		e = r.event(kind)
-		if r.version == 0 {
-			e.RequestID, e.State = "", ""
+	if c.rec != nil {
+		e = c.rec.event(kind)
+		if !c.rec.stored() {
+			e.RequestID = ""
+			e.State = ""
 		}
 	}
-	e.Client, e.Task = cmp.Or(c.opts.Client, e.Client), cmp.Or(c.opts.Task, e.Task)
+	e.Client = cmp.Or(c.opts.Client, e.Client)
+	e.Task = cmp.Or(c.opts.Task, e.Task)
 	return e
 }
 
-// unread words a failure to look up the call's request. The call may repeat
-// one that ran, and a caller told that nothing did would plan it again.
-func (c *call) unread(ctx context.Context, err error) *Error {
-	e := c.g.worded(ctx, err)
+// lookupFailed words a failure to read the call's request. The call may repeat
+// one that ran, and a caller who was told that nothing did would plan it again.
+func (c *call) lookupFailed(ctx context.Context, err error) *Error {
+	e := c.g.report.toPublicError(ctx, err)
 	if e.Code == ErrUnavailable {
-		e.Message, e.Ran = e.Message+". This call ran nothing, but any earlier one cannot be looked up", RanMaybe
+		e.Message += ". This call ran nothing, but any earlier one cannot be looked up"
+		e.Ran = RanMaybe
 	}
 	return e
 }
 
-// report words the error that ends a call, and audits it if nothing has.
-func (c *call) report(ctx context.Context, err error) *Error {
-	e := c.g.worded(ctx, err)
-	if r := c.rec; r != nil && r.version != 0 {
-		e.RequestID = r.ID
-		if e.Code == ErrUnavailable && !r.State.Waiting() {
-			e.Ran = RanMaybe
+// refuse words the error that ends a call, and audits it if nothing has.
+func (c *call) refuse(ctx context.Context, err error) *Error {
+	refusal := c.g.report.toPublicError(ctx, err)
+	if c.rec != nil && c.rec.stored() {
+		refusal.RequestID = c.rec.ID
+		if refusal.Code == ErrUnavailable && !c.rec.State.Waiting() {
+			refusal.Ran = RanMaybe
 		}
 	}
-	if !e.audited {
-		event := c.event(EventRefused)
-		event.Outcome, event.Reason = e.Code, safetext.Line(e.Message, maxSummary)
-		c.g.note(ctx, event)
+	if !refusal.noEvent {
+		e := c.event(EventRefused)
+		e.Outcome = refusal.Code
+		e.Reason = safetext.Line(refusal.Message, maxSummary)
+		c.g.trail.auditRefusal(ctx, e)
 	}
-	return e
+	return refusal
 }
 
 // Refuse audits and words a refusal that an adapter made before the call
@@ -194,6 +165,6 @@ func (g *Gate) Refuse(ctx context.Context, who Principal, tool string, code Code
 	if !who.valid() {
 		who = Principal{}
 	}
-	c := g.newCall(&action{name: safetext.Line(tool, maxLabel)}, who, opts)
-	return c.report(ctx, refusal(code, "%s", safetext.Line(message, maxMessage)))
+	c := newCall(g, &untypedAction{name: safetext.Line(tool, maxLabel)}, who, opts)
+	return c.refuse(ctx, newCallError(code, "%s", safetext.Line(message, maxMessage)))
 }

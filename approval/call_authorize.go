@@ -3,103 +3,177 @@ package approval
 import (
 	"cmp"
 	"context"
-	"errors"
-	"slices"
 	"strings"
 
+	"github.com/planapply/planapply/approval/store"
 	"github.com/planapply/planapply/internal/safetext"
 	"github.com/planapply/planapply/risk"
 )
 
-// policy returns the approval that r needs by the hook and options as they
-// are now. A verdict of Deny is [ErrDenied].
-func (c *call) policy(ctx context.Context, r *record) (need, error) {
-	var v Verdict
-	if c.act.policy != nil {
-		hookCtx, call := c.hook(ctx, r)
-		var err error
-		if v, err = c.act.policy(hookCtx, call, r.body.effect); err == nil {
-			err = v.check()
-		}
-		if err != nil {
-			c.fault(ctx, "RequiresApproval failed", r, err)
-			return need{}, refusal(ErrUnavailable, "the server could not work out whether this needs approval").because(err)
-		}
-	}
-	switch {
-	case v.deny:
-		return need{}, refusal(ErrDenied, "%s", safetext.Line(cmp.Or(v.reason, "the server's policy forbids this call"), maxSummary))
-	case v.allow:
-		return need{}, nil
-	}
-	n := need{
-		Person: true, Firm: c.act.policy != nil, Reviewers: v.Reviewers(),
-		Reason: safetext.Line(cmp.Or(v.reason, c.act.reason, "this action needs a person's approval"), maxSummary),
-		Phrase: safetext.Line(strings.TrimSpace(v.phrase), maxLabel),
-	}
-	for level := risk.Low; level <= r.Risk.Level; level++ {
-		if q, ok := c.g.opts.Reviewers[level]; ok {
-			n.Reviewers = append(n.Reviewers, q)
-		}
-	}
-	return n, nil
+// This file decides whether a request may run. Every claim needs a [permit],
+// and only [call.authorize] makes one, so a new check belongs there.
+
+// A permit lets one attempt claim a request.
+type permit struct {
+	grant grant
+	// conditions must hold in the claim's write, so that what the permit rests
+	// on cannot change between the check and the claim.
+	conditions []store.Op
 }
 
-// check refuses a verdict that would ask for less than its author meant.
-func (v Verdict) check() error {
+// An authorization is what [call.authorize] found.
+type authorization struct {
+	// permit is nil unless the request may run now.
+	permit *permit
+	// denial says why the policy forbids the request. If it is set, nothing else is.
+	denial string
+
+	// need is the highest requirement that the request has had.
+	need     need
+	needRose bool
+	// ballots are those that still stand, and refusedVoters cast the others.
+	ballots       []ballot
+	refusedVoters []string
+	// history is filled in when a person has to be asked.
+	history decisionHistory
+}
+
+// authorize checks, as they are now, the caller's scopes, the policy, each
+// ballot and the standing rules. It does so alike for a first attempt, an
+// idempotent retry and a continued attempt. It writes nothing.
+func (c *call) authorize(ctx context.Context) (authorization, error) {
+	if err := checkScopes(c.who, c.act.scopes); err != nil {
+		return authorization{}, err
+	}
+	judged, err := c.judge(ctx)
+	if err != nil || judged.denial != "" {
+		return authorization{denial: judged.denial}, err
+	}
+	var found authorization
+	found.need, found.needRose = c.rec.Need.raise(judged.need)
+	found.ballots, found.refusedVoters, err = c.g.reviewers.standingBallots(ctx, c.rec)
+	if err != nil {
+		return authorization{}, err
+	}
+
+	// The request as it is with these findings.
+	r := new(*c.rec)
+	r.Need = found.need
+	r.Ballots = found.ballots
 	switch {
-	case v.deny:
+	case r.approved():
+		found.permit = &permit{grant: r.grantByVotes()}
+	case c.resuming && r.State.Waiting():
+		// With the caller away, only people's approval starts a request.
+	case !r.Need.Person:
+		found.permit = &permit{grant: grant{Via: ViaHook}}
+	default:
+		err = c.findStandIn(ctx, r, &found)
+	}
+	return found, err
+}
+
+// findStandIn looks for something that may take the place of the person whom r needs.
+func (c *call) findStandIn(ctx context.Context, r *record, found *authorization) error {
+	rule, err := c.coveringRule(ctx, r)
+	if err != nil {
+		return err
+	}
+	if rule != nil {
+		notRevoked := store.Check(rule.key).If(rule.version)
+		found.permit = &permit{
+			grant:      grant{Via: ViaRule, By: []string{rule.Author.ID}, Rule: rule.ID},
+			conditions: []store.Op{notRevoked},
+		}
 		return nil
-	case v.typing && strings.TrimSpace(v.phrase) == "":
-		return errors.New("Verdict.Typing was given an empty phrase")
-	case slices.ContainsFunc(v.reviewers, func(q Quorum) bool { return q.Count < 1 }):
-		return errors.New("Verdict.From needs at least one reviewer")
+	}
+
+	mayRunUnconfirmed := c.opts.WithoutForm == RunUnconfirmed
+	if !r.State.Waiting() {
+		// It has started. What stood in then still does, unless more is asked now.
+		stands := r.Grant.Via == ViaClientPrompt || r.Grant.Via == ViaSkipped && mayRunUnconfirmed
+		if stands && !found.needRose {
+			found.permit = &permit{grant: r.Grant}
+		}
+		return nil
+	}
+
+	if found.history, err = c.readHistory(ctx); err != nil {
+		return err
+	}
+	switch {
+	case found.history.quietUntil != 0 || !r.Need.allowsStandIn():
+	case c.opts.ClientPrompt:
+		found.permit = &permit{grant: grant{Via: ViaClientPrompt, By: []string{c.who.ID}}}
+	case mayRunUnconfirmed && c.opts.Confirm == nil && len(r.Forms) == 0:
+		found.permit = &permit{grant: grant{Via: ViaSkipped}}
 	}
 	return nil
 }
 
-// mayReview reports whether who may see and decide r.
-func (g *Gate) mayReview(ctx context.Context, who Principal, r *record) (bool, error) {
-	if who.Tenant != r.Caller.Tenant {
-		return false, nil
-	}
-	if g.opts.CanReview == nil {
-		return true, nil
-	}
-	if r.body == nil && r.version != 0 {
-		full, err := g.load(ctx, r.ID)
-		if err != nil {
-			return false, err
-		}
-		r = full
-	}
-	ok := false
-	err := contain(func() (err error) {
-		ok, err = g.opts.CanReview(ctx, who.clone(), g.request(r))
-		return err
-	})
-	if err != nil {
-		g.fault(ctx, "CanReview failed", err)
-		return false, refusal(ErrUnavailable, "the server could not check the reviewer").because(err)
-	}
-	return ok, nil
+// ruleCouldCover reports whether a standing rule could stand in for a person on r.
+func (c *call) ruleCouldCover(r *record) bool {
+	hasPolicy := c.act.policy != nil || r.Need.AskedByHook
+	mild := r.Risk.Level == risk.Low || r.Risk.Level == risk.Medium
+	return r.Need.Person && r.Need.allowsStandIn() && !hasPolicy && mild
 }
 
-// standingBallots returns r's ballots less those of reviewers whom CanReview
-// now refuses. They may have lost the right, or voted through an attached gate.
-func (g *Gate) standingBallots(ctx context.Context, r *record) (kept []ballot, dropped []string, err error) {
-	for _, b := range r.Ballots {
-		ok := b.Via != ViaReviewer
-		if !ok {
-			if ok, err = g.mayReview(ctx, b.By, r); err != nil {
-				return nil, nil, err
-			}
-		}
-		if ok {
-			kept = append(kept, b)
-		} else {
-			dropped = append(dropped, b.By.ID)
+// coveringRule returns a rule in force that covers r, or nil.
+func (c *call) coveringRule(ctx context.Context, r *record) (*Rule, error) {
+	if !c.ruleCouldCover(r) {
+		return nil, nil
+	}
+	return c.g.rules.covering(ctx, r)
+}
+
+// A judgement is what the policy says of a request: a need, or else a denial.
+type judgement struct {
+	need   need
+	denial string
+}
+
+// judge asks the action's hook and the gate's options, as they are now.
+func (c *call) judge(ctx context.Context) (judgement, error) {
+	verdict, err := c.askHook(ctx)
+	switch {
+	case err != nil:
+		return judgement{}, err
+	case verdict.deny:
+		return judgement{denial: safetext.Line(cmp.Or(verdict.reason, "the server's policy forbids this call"), maxSummary)}, nil
+	case verdict.allow && !c.rec.Need.InPerson:
+		return judgement{}, nil
+	}
+	needed := need{
+		Person:      true,
+		AskedByHook: c.act.policy != nil,
+		Reviewers:   verdict.Reviewers(),
+		Reason:      safetext.Line(cmp.Or(verdict.reason, c.act.reason, "this action needs a person's approval"), maxSummary),
+		Phrase:      safetext.Line(strings.TrimSpace(verdict.phrase), maxLabel),
+	}
+	if verdict.allow {
+		needed.Reason = "" // The request's own reason is the only one.
+	}
+	for level := risk.Low; level <= c.rec.Risk.Level; level++ {
+		if q, ok := c.g.opts.Reviewers[level]; ok {
+			needed.Reviewers = append(needed.Reviewers, q)
 		}
 	}
-	return kept, dropped, nil
+	return judgement{need: needed}, nil
+}
+
+// askHook returns the verdict of RequiresApproval. With no hook, that is to ask.
+func (c *call) askHook(ctx context.Context) (Verdict, error) {
+	if c.act.policy == nil {
+		return Verdict{}, nil
+	}
+	hookCtx, served := c.forHook(ctx, c.rec)
+	verdict, err := c.act.policy(hookCtx, served, c.rec.body.effect)
+	if err == nil {
+		err = verdict.check()
+	}
+	if err != nil {
+		c.fault(ctx, "RequiresApproval failed", c.rec, err)
+		return Verdict{}, newCallError(ErrUnavailable, "the server could not work out whether this needs approval").withCause(err)
+	}
+	return verdict, nil
 }

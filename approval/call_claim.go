@@ -5,156 +5,209 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"errors"
+	"time"
 
-	"github.com/planapply/planapply/approval/store"
+	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/internal/safetext"
 )
 
-// start claims a waiting request, charging its budgets and taking its
-// resource in the same write, and runs it.
-func (c *call) start(ctx context.Context, r *record, granted grant, guards []store.Op) (outcome, error) {
-	if c.repeats != nil && r.version == 0 && granted.Via != ViaClientPrompt {
-		return c.repeated(c.repeats)
+// Three steps lead to an attempt: the first, an idempotent retry, and the
+// continuation of a paused one. Each gets a permit from [call.authorize] and
+// hands it to [call.claim], which is the only way to an effect.
+
+// claimFirst starts a waiting request. The claim also charges its budgets and
+// takes its resource.
+func (c *call) claimFirst(ctx context.Context, p permit) step {
+	if c.justApplied != nil && !c.rec.stored() && p.grant.Via != ViaClientPrompt {
+		return c.answerRepeat(c.justApplied)
 	}
-	// A check that keeps failing must not write a claim and its events each time.
-	if r.Released {
-		if err := c.recheck(ctx, r); err != nil && markOf(err) != markStale {
-			return outcome{}, c.planFailed(ctx, r, err)
+	// A last check that keeps failing must not write a claim and its events each time.
+	if c.rec.HandedBack {
+		if err := c.recheck(ctx, c.rec); err != nil && markOf(err) != markStale {
+			return refused(c.planFailed(ctx, c.rec, err))
 		}
 	}
-	bills, err := c.g.bills(r)
+	bills, err := billsOf(c.rec, c.g.opts.Budgets, c.g.space.Keys)
 	if err != nil {
-		return outcome{}, err
+		return refused(err)
 	}
-	ch := c.edit(r)
-	if r.overdue(ch.now) {
-		return outcome{}, errAgain // The hooks outlasted its deadline.
+
+	ch := c.edit()
+	if c.rec.overdue(ch.now) {
+		return goOn() // The hooks outlasted its deadline.
 	}
-	ch.rec.Grant, ch.ops = granted, guards
-	ch.rec.Attempt = claim{From: r.State, Started: ch.now}
+	ch.rec.Attempt = claim{From: c.rec.State, Started: ch.now, Idempotent: c.act.idempotent}
 	if c.opts.RetryKey != "" {
-		ch.rec.RetryKey = fingerprint(c.opts.RetryKey)
+		ch.rec.RetryKey = kv.Fingerprint(c.opts.RetryKey)
 	}
 	for _, b := range bills {
-		if b.amount > b.Limit {
-			return outcome{}, c.g.overBudget(ctx, b)
+		if b.amount > b.budget.Limit {
+			return c.refuseBill(ctx, b)
 		}
 		ch.charge(b)
 	}
-	out, err := c.launch(ctx, ch, firstAttempt)
-	key, conflict := conflictKey(err)
-	if !conflict || !errors.Is(err, errAgain) {
-		return out, err
+
+	result, err := c.claim(ctx, ch, p, "")
+	if err == nil {
+		return result
 	}
-	if key == c.g.key.resource(r) {
-		return outcome{}, c.busy(ctx, r)
+	key, _ := kv.ConflictKey(err)
+	if key == c.rec.resourceKey(c.g.space.Keys) {
+		return c.refuseHeldResource(ctx)
 	}
 	for _, b := range bills {
-		if key == b.totalKey() {
-			return outcome{}, c.g.makeRoom(ctx, b)
+		if key == b.account.TotalKey() {
+			return c.afterFullAccount(ctx, b)
 		}
 	}
-	return outcome{}, err
+	return c.afterFailedWrite(ctx, err)
 }
 
-// launch writes a claim and, only if that is known to have landed, runs the
-// attempt. It is the one way to an effect.
-func (c *call) launch(ctx context.Context, ch *change, kind attemptKind) (outcome, error) {
-	if err := ctx.Err(); err != nil {
-		return outcome{}, err
+// retryUnknown runs an unknown request again, if that is safe, its last attempt
+// is over and it is still authorised.
+func (c *call) retryUnknown(ctx context.Context) step {
+	now := c.g.space.Now()
+	if !c.retryIsSafe(c.rec, now) || c.waited || now < c.rec.Attempt.Lease {
+		return refused(c.errUnknown(c.rec))
 	}
-	if !c.g.enter() {
-		return outcome{}, errClosed()
-	}
-	r := ch.rec
-	r.State, r.Message, r.Owed = StateRunning, "", false
-	r.Attempt.ID, r.Attempt.Lease, r.Attempt.Continue = rand.Text(), ch.now.add(c.g.opts.Lease), ""
-	ch.log(EventRunning).Reason = string(kind)
-	if err := c.try(ctx, ch); err != nil {
-		c.g.working.Done()
-		return outcome{}, err
-	}
-	return c.execute(ctx, kind)
-}
-
-// busy words the refusal of a held resource, unless its holder has just let go.
-func (c *call) busy(ctx context.Context, r *record) error {
-	lock, err := c.g.get(ctx, c.g.key.resource(r))
+	found, err := c.authorize(ctx)
 	if err != nil {
-		return err
+		return refused(err)
 	}
-	holder, err := c.g.load(ctx, string(lock.Value))
-	if err == nil {
-		holder, err = c.g.settle(ctx, holder)
+	if found.permit == nil {
+		return refused(c.rec.failure())
 	}
-	if errors.Is(err, ErrNotFound) || err == nil && !holder.State.claimed() {
-		return errAgain
-	}
-	if err != nil {
-		return err
-	}
-	e := refusal(ErrBusy, "request %s is %s and holds %q", holder.ID, holder.State, safetext.Line(r.Resource, maxLabel))
-	if holder.State == StateUnknown {
-		e.Next = "Tell the user that an operator must resolve that request first."
-	}
-	return e
+	ch := c.edit()
+	ch.rec.Attempt.Retried = true
+	return c.claimAgain(ctx, ch, found, "idempotent retry")
 }
 
-// retry runs an unknown request again if its action is idempotent, its last
-// attempt is over and its approval still stands.
-func (c *call) retry(ctx context.Context, r *record) (outcome, error) {
-	now := c.g.clock.now()
-	if !c.mayRetry(r, now) || c.waited || now < r.Attempt.Lease {
-		return outcome{}, c.unknown(r)
-	}
-	if err := c.stillAllowed(ctx, r); errors.Is(err, ErrDenied) {
-		return outcome{}, r.failure()
-	} else if err != nil {
-		return outcome{}, err
-	}
-	return c.launch(ctx, c.edit(r), retryAttempt)
+// retryIsSafe reports whether the service behind r will take another attempt
+// for a repeat of the first.
+func (c *call) retryIsSafe(r *record, now kv.Instant) bool {
+	sendsKey := r.Attempt.Idempotent && c.act.idempotent
+	keyRemembered := now < r.Attempt.Started.Add(r.ApprovalTTL)
+	return sendsKey && keyRemembered && c.act.differenceFrom(r) == ""
 }
 
-func (c *call) mayRetry(r *record, now instant) bool {
-	return c.act.idempotent && c.outdated(r) == "" && now < r.Attempt.Started.add(r.ApprovalTTL)
-}
-
-func (c *call) unknown(r *record) *Error {
+func (c *call) errUnknown(r *record) *Error {
 	e := r.failure()
-	if c.mayRetry(r, c.g.clock.now()) {
+	if c.retryIsSafe(r, c.g.space.Now()) {
 		e.Next = "Do not plan it again. Repeat this same call in a minute: it is safe to retry."
 	}
 	return e
 }
 
-// unpause enters a paused request's Apply again, for the holder of its token.
-func (c *call) unpause(ctx context.Context, r *record) (outcome, error) {
-	if subtle.ConstantTimeCompare([]byte(c.opts.Continue), []byte(r.Attempt.Continue)) != 1 {
-		return outcome{}, refusal(ErrRunning, "it waits for the answer to a question that it asked").
-			then("Answer its latest question, or wait until it gives up.")
+// continuePaused enters a paused request's Apply again, for the holder of its
+// token, if it is still authorised.
+func (c *call) continuePaused(ctx context.Context) step {
+	if subtle.ConstantTimeCompare([]byte(c.opts.Continue), []byte(c.rec.Attempt.Continue)) != 1 {
+		return refused(newCallError(ErrRunning, "it waits for the answer to a question that it asked").
+			withNext("Answer its latest question, or wait until it gives up."))
 	}
-	if why := c.outdated(r); why != "" {
-		return outcome{}, c.end(ctx, r, StateFailed, why)
+	if why := c.act.differenceFrom(c.rec); why != "" {
+		return c.endPause(ctx, why)
 	}
-	if err := c.stillAllowed(ctx, r); errors.Is(err, ErrDenied) {
-		return outcome{}, c.end(ctx, r, StateFailed, "the server's policy no longer allows it")
-	} else if err != nil {
-		return outcome{}, err
+	found, err := c.authorize(ctx)
+	if err != nil {
+		return refused(err)
 	}
-	return c.launch(ctx, c.edit(r), continuedAttempt)
+	if found.permit == nil {
+		return c.endPause(ctx, "the server's policy no longer allows it, or its approval no longer stands")
+	}
+	return c.claimAgain(ctx, c.edit(), found, "continued with the caller's input")
 }
 
-// stillAllowed returns [ErrDenied] if the policy now denies a request that
-// has started, or asks for more approval than it has.
-func (c *call) stillAllowed(ctx context.Context, r *record) error {
-	wanted, err := c.policy(ctx, r)
+func (c *call) endPause(ctx context.Context, why string) step {
+	ch := c.edit()
+	ch.endPause(why)
+	return c.commitEnding(ctx, ch)
+}
+
+// claimAgain claims a request that already holds its charges and its resource.
+func (c *call) claimAgain(ctx context.Context, ch *change, found authorization, reason string) step {
+	ch.rec.Need = found.need
+	ch.rec.Ballots = found.ballots
+	result, err := c.claim(ctx, ch, *found.permit, reason)
 	if err != nil {
-		return err
+		return c.afterFailedWrite(ctx, err)
 	}
-	now := *r
-	var rose bool
-	if now.Need, rose = r.Need.raise(wanted); rose && !now.approved() {
-		return ErrDenied
+	return result
+}
+
+// claim writes the claim and, only if the store acknowledges it, runs the
+// attempt. reason goes into the attempt's first event. The error is that of
+// the write, and means that nothing was started.
+func (c *call) claim(ctx context.Context, ch *change, p permit, reason string) (step, error) {
+	if err := ctx.Err(); err != nil {
+		return step{}, err
 	}
-	return nil
+	if !c.g.life.begin() {
+		return step{}, errClosed()
+	}
+	r := ch.rec
+	r.State = StateRunning
+	r.Grant = p.grant
+	r.Message = ""
+	r.OutcomeUndelivered = false
+	r.Attempt.ID = rand.Text()
+	r.Attempt.Lease = ch.now.Add(c.g.opts.Lease)
+	r.Attempt.Continue = ""
+	ch.ops = append(ch.ops, p.conditions...)
+	ch.log(EventRunning).Reason = reason
+
+	err := c.commit(ctx, ch)
+	switch {
+	case err == nil:
+		return c.runAttempt(ctx), nil
+	case kv.IsConflict(err):
+		c.g.life.end()
+	default:
+		c.g.records.abandonClaim(ch)
+		go func() {
+			defer c.g.life.end()
+			ctx := context.WithoutCancel(ctx)
+			c.keepTrying(ctx, "taking back a claim failed", ch.old, func() error { return c.g.records.cancelClaim(ctx, ch) })
+		}()
+	}
+	return step{}, err
+}
+
+// keepTrying repeats a write about r until it works, or has failed once more
+// after the gate began to close.
+func (c *call) keepTrying(ctx context.Context, what string, r *record, write func() error) {
+	delay := 50 * time.Millisecond
+	for {
+		err := write()
+		if err == nil {
+			return
+		}
+		c.fault(ctx, what, r, err)
+		if c.g.life.closing() {
+			return
+		}
+		kv.Sleep(c.g.life.open, delay)
+		delay = min(2*delay, 5*time.Second)
+	}
+}
+
+// refuseHeldResource follows a claim that found its resource held, unless the
+// holder has just let go.
+func (c *call) refuseHeldResource(ctx context.Context) step {
+	lock, err := c.g.space.Get(ctx, c.rec.resourceKey(c.g.space.Keys))
+	if err != nil {
+		return refused(err)
+	}
+	holder, err := c.g.records.loadCurrent(ctx, string(lock.Value))
+	if errors.Is(err, ErrNotFound) || err == nil && !holder.State.claimed() {
+		return goOn()
+	}
+	if err != nil {
+		return refused(err)
+	}
+	e := newCallError(ErrBusy, "request %s is %s and holds %q", holder.ID, holder.State, safetext.Line(c.rec.Resource, maxLabel))
+	if holder.State == StateUnknown {
+		e.Next = "Tell the user that an operator must resolve that request first."
+	}
+	return refused(e)
 }

@@ -3,83 +3,117 @@ package approval
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
+
+	"github.com/planapply/planapply/approval/internal/kv"
 )
+
+// A lease is an attempt's hold on its request. It is renewed while the attempt
+// lives, so a request whose lease has ended has lost its process. Every write
+// of the attempt goes through it.
+type lease struct {
+	call *call // Its record is the request as the claim wrote it.
+
+	mu      sync.Mutex // Orders the attempt's writes.
+	latest  *record
+	renewal *time.Timer
+	stopped bool // The attempt has its last ending.
+}
 
 // errClaimLost means that a request has ended, or belongs to another attempt.
 var errClaimLost = errors.New("the attempt no longer holds its claim")
 
-// write edits the request as long as this attempt holds its claim. The last
-// write ends the lease, and nothing but its own retries may follow it.
-func (a *attempt) write(ctx context.Context, last bool, edit func(*change)) (*record, error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.over && !last {
-		return a.rec, errClaimLost
+func newLease(c *call) *lease { return &lease{call: c, latest: c.rec} }
+
+// write edits the request if the attempt still holds it and has not ended. It
+// returns the request as last seen, even with an error.
+func (l *lease) write(ctx context.Context, edit func(*change)) (*record, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.stopped {
+		return l.latest, errClaimLost
 	}
-	if last {
-		a.over = true
-		a.renewal.Stop()
-	}
-	ctx, cancel := detach(ctx)
+	return l.writeLocked(ctx, edit)
+}
+
+// writeLast is write for the attempt's last ending, after [lease.stopRenewing].
+func (l *lease) writeLast(ctx context.Context, edit func(*change)) (*record, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.writeLocked(ctx, edit)
+}
+
+func (l *lease) writeLocked(ctx context.Context, edit func(*change)) (*record, error) {
+	ctx, cancel := kv.Detach(ctx)
 	defer cancel()
-	r, err := a.call.g.update(ctx, a.rec, func(ch *change) error {
-		if r := ch.rec; r.Attempt.ID != a.claimed.Attempt.ID || !r.State.claimed() {
+	var err error
+	l.latest, err = l.call.g.records.update(ctx, l.latest, func(ch *change) error {
+		if !l.owns(ch.rec) {
 			return errClaimLost
 		}
 		edit(ch)
 		return nil
 	})
-	if r != nil {
-		a.rec = r
-	}
 	if errors.Is(err, ErrNotFound) {
 		err = errClaimLost
 	}
-	return r, err
+	return l.latest, err
 }
 
-// renew extends the lease. It does so for an unknown request too, since
-// nobody may retry or resolve one whose user code is still at work.
-func (a *attempt) renew(ctx context.Context) (*record, error) {
-	return a.write(ctx, false, func(ch *change) {
-		ch.rec.Attempt.Lease, ch.quiet = ch.now.add(a.call.g.opts.Lease), true
+func (l *lease) owns(r *record) bool {
+	return r.State.claimed() && r.Attempt.ID == l.call.rec.Attempt.ID
+}
+
+// renew extends the lease. It does so for an unknown request too, since nobody
+// may retry or resolve one whose user code is still at work.
+func (l *lease) renew(ctx context.Context) (*record, error) {
+	return l.write(ctx, func(ch *change) {
+		ch.rec.Attempt.Lease = ch.now.Add(l.call.g.opts.Lease)
+		ch.forceWrite = true
 	})
 }
 
-// keepAlive renews the lease until user code returns or the gate has closed.
-func (a *attempt) keepAlive(ctx context.Context) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	g := a.call.g
-	if a.over {
+// keepAlive renews the lease until it is stopped or lost, or the gate has closed.
+func (l *lease) keepAlive(ctx context.Context) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.stopped {
 		return
 	}
-	a.renewal = time.AfterFunc(g.opts.Lease/3, func() {
-		if g.closed.Load() {
+	g := l.call.g
+	l.renewal = time.AfterFunc(g.opts.Lease/3, func() {
+		if g.life.closed.Load() {
 			return
 		}
-		_, err := a.renew(ctx)
+		_, err := l.renew(ctx)
 		if errors.Is(err, errClaimLost) {
 			return
 		}
 		if err != nil {
-			a.call.fault(ctx, "renewing a lease failed", a.claimed, err)
+			l.call.fault(ctx, "renewing a lease failed", l.call.rec, err)
 		}
-		a.keepAlive(ctx)
+		l.keepAlive(ctx)
 	})
 }
 
-// leased reports whether the effect may start: the request is running under
-// this attempt, with enough of its lease left for the next renewal.
-func (a *attempt) leased(ctx context.Context) bool {
-	a.mu.Lock()
-	r := a.rec
-	a.mu.Unlock()
-	g := a.call.g
-	if r.Attempt.ID != a.claimed.Attempt.ID || g.clock.now().add(g.opts.Lease/2) >= r.Attempt.Lease {
+func (l *lease) stopRenewing() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.stopped = true
+	l.renewal.Stop()
+}
+
+// held reports whether the effect may start: the request is running under this
+// attempt, with enough of its lease left to reach the next renewal.
+func (l *lease) held(ctx context.Context) bool {
+	l.mu.Lock()
+	r := l.latest
+	l.mu.Unlock()
+	g := l.call.g
+	if !l.owns(r) || g.space.Now().Add(g.opts.Lease/2) >= r.Attempt.Lease {
 		var err error
-		if r, err = a.renew(ctx); err != nil {
+		if r, err = l.renew(ctx); err != nil {
 			return false
 		}
 	}

@@ -3,7 +3,6 @@ package approval
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"maps"
 	"reflect"
@@ -11,178 +10,220 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/internal/exactjson"
-	"github.com/planapply/planapply/internal/safetext"
 	"github.com/planapply/planapply/internal/redact"
+	"github.com/planapply/planapply/internal/safetext"
 	"github.com/planapply/planapply/risk"
 	"github.com/planapply/planapply/ticket"
 )
 
-type planned struct {
-	rec    *record
-	ticket string
-	asks   bool
+// A madePlan is what [call.plan] has to say beyond the call's record.
+type madePlan struct {
+	ticket        string
+	needsApproval bool
 }
 
-// plan stores a new request and seals its ticket. decode gets the effect
-// before anything is stored.
-func (c *call) plan(ctx context.Context, in any, decode func([]byte) error) (planned, error) {
-	args, err := c.accept(ctx, in)
+// plan stores a new request and seals its ticket. decodeEffect is given the
+// effect before anything is stored.
+func (c *call) plan(ctx context.Context, in any, decodeEffect func([]byte) error) (madePlan, error) {
+	args, err := c.acceptArguments(ctx, in)
 	if err != nil {
-		return planned{}, err
+		return madePlan{}, err
 	}
-	id := ticket.NewID()
-	r, err := c.draft(ctx, id, args)
+	if err := c.draft(ctx, args); err != nil {
+		return madePlan{}, err
+	}
+	if err := recoverPanic(func() error { return decodeEffect(c.rec.body.effect) }); err != nil {
+		return madePlan{}, c.planFailed(ctx, c.rec, internalError{err})
+	}
+	judged, err := c.judge(ctx)
 	if err != nil {
-		return planned{}, err
+		return madePlan{}, err
 	}
-	if err := contain(func() error { return decode(r.body.effect) }); err != nil {
-		return planned{}, c.planFailed(ctx, r, internalError{err})
+	if judged.denial != "" {
+		return madePlan{}, newCallError(ErrDenied, "%s", judged.denial)
 	}
-	wanted, err := c.policy(ctx, r)
+	c.rec.Need, _ = c.rec.Need.raise(judged.need)
+	rule, err := c.coveringRule(ctx, c.rec)
 	if err != nil {
-		return planned{}, err
+		return madePlan{}, err
 	}
-	r.Need, _ = r.Need.raise(wanted)
-	rule, err := c.coveringRule(ctx, r)
-	if err != nil {
-		return planned{}, err
+	if err := c.storeDraft(ctx); err != nil {
+		return madePlan{}, err
 	}
-	sealed, err := c.g.ring.Seal(c.binding(r), r.Expires.time(), &ticket.SealOptions{ID: id})
-	if err != nil {
-		return planned{}, err
-	}
-	for range maxRounds {
-		if err = c.try(ctx, c.edit(r)); !errors.Is(err, errAgain) {
-			break
+	sealed, err := c.sealTicket()
+	return madePlan{ticket: sealed, needsApproval: c.rec.Need.Person && rule == nil}, err
+}
+
+func (c *call) storeDraft(ctx context.Context) error {
+	for range kv.MaxRounds {
+		err := c.commit(ctx, c.edit())
+		if err == nil {
+			return nil
+		}
+		if next := c.afterFailedWrite(ctx, err); !next.again {
+			return next.err
 		}
 	}
-	return planned{c.rec, sealed, r.Need.Person && rule == nil}, err
-}
-
-// binding ties a ticket to this server, caller and action, and to r's body.
-func (c *call) binding(r *record) ticket.Binding {
-	return ticket.Binding{
-		Purpose: "planapply/apply/" + kindOf(c.act.advisory), Audience: c.g.opts.Name,
-		Tenant: c.who.Tenant, Principal: c.who.ID, Tool: c.act.name, Arguments: []byte(r.Digest),
-	}
+	return errContended()
 }
 
 // arguments are a call's input in the one form that is hashed, shown and run.
-type arguments struct{ raw, shown []byte }
+type arguments struct {
+	json  []byte
+	shown []byte // With secrets masked.
+	// call is the fingerprint that identical calls share.
+	call string
+}
 
-// accept admits the caller and checks the arguments.
-func (c *call) accept(ctx context.Context, in any) (arguments, error) {
+// acceptArguments admits the caller and checks the arguments.
+func (c *call) acceptArguments(ctx context.Context, in any) (arguments, error) {
 	if err := c.admit(); err != nil {
 		return arguments{}, err
 	}
 	limits := c.g.opts.Limits
 	var raw []byte
-	err := contain(func() (err error) {
+	err := recoverPanic(func() (err error) {
 		raw, err = exactjson.Marshal(in)
 		return err
 	})
 	switch {
 	case err != nil:
-		return arguments{}, refusal(ErrInvalidArguments, "the arguments cannot be encoded as JSON").because(err)
+		return arguments{}, newCallError(ErrInvalidArguments, "the arguments cannot be encoded as JSON").withCause(err)
 	case len(raw) > limits.ArgumentBytes:
-		return arguments{}, refusal(ErrInvalidArguments, "the arguments are %d bytes and the limit (ArgumentBytes) is %d", len(raw), limits.ArgumentBytes)
+		return arguments{}, newCallError(ErrInvalidArguments, "the arguments are %d bytes and the limit (ArgumentBytes) is %d", len(raw), limits.ArgumentBytes)
 	}
-	if raw, err = exactjson.Canonical(raw, limits.Depth); err != nil {
-		return arguments{}, refusal(ErrInvalidArguments, "%s", errorText(err))
+	raw, err = exactjson.Canonical(raw, limits.Depth)
+	if err != nil {
+		return arguments{}, newCallError(ErrInvalidArguments, "%s", errorText(err))
 	}
-	args := arguments{raw, redact.Mask(raw, c.act.argType, redact.BoxedSecrets(in)...)}
-	c.args = excerpt(args.shown)
+	shown := redact.Mask(raw, c.act.argType, redact.BoxedSecrets(in)...)
+	c.args = excerpt(shown)
 	if err := c.act.constraints.Check(raw); err != nil {
-		return arguments{}, refusal(ErrInvalidArguments, "%s", errorText(err))
+		return arguments{}, newCallError(ErrInvalidArguments, "%s", errorText(err))
 	}
-	if err := contain(func() error { return exactjson.Stable(raw, c.act.argType) }); err != nil {
-		c.g.fault(ctx, "the arguments cannot be stored", err, slog.String("tool", c.act.name))
-		return arguments{}, refusal(ErrPlanFailed, "the server cannot keep these arguments exactly").then("Tell the user.").because(err)
+	if err := recoverPanic(func() error { return exactjson.Stable(raw, c.act.argType) }); err != nil {
+		c.g.report.fault(ctx, "the arguments cannot be stored", err, slog.String("tool", c.act.name))
+		return arguments{}, newCallError(ErrPlanFailed, "the server cannot keep these arguments exactly").withNext("Tell the user.").withCause(err)
 	}
-	return args, nil
+	fingerprint := kv.Fingerprint(c.who.Tenant, c.who.ID, c.act.name, actionKind(c.act.advisory), string(raw))
+	return arguments{json: raw, shown: shown, call: fingerprint}, nil
 }
 
-func (c *call) fingerprint(args arguments) string {
-	return fingerprint(c.who.Tenant, c.who.ID, c.act.name, kindOf(c.act.advisory), string(args.raw))
+// draft runs Plan and Describe, and gives the call a request that is not yet stored.
+func (c *call) draft(ctx context.Context, args arguments) error {
+	r := c.newRecord(args)
+	hookCtx, served := c.forHook(ctx, r)
+	effect, err := c.act.plan(hookCtx, served, args.json)
+	if err != nil {
+		return c.planFailed(ctx, r, err)
+	}
+	if err := checkSize("effect", effect.json, c.g.opts.Limits); err != nil {
+		return err
+	}
+	if err := recoverPanic(func() error { return exactjson.Stable(effect.json, c.act.effectType) }); err != nil {
+		return c.planFailed(ctx, r, internalError{err})
+	}
+	impact, err := c.describe(effect.json)
+	if err != nil {
+		return c.planFailed(ctx, r, err)
+	}
+	shown, err := c.showEffect(ctx, r, effect, impact)
+	if err != nil {
+		return err
+	}
+	if len(impact.Resource) > maxMessage {
+		return newCallError(ErrPlanFailed, "the name of the resource is longer than %d bytes", maxMessage)
+	}
+
+	r.body = newBody(args.json, effect.json, args.shown, shown)
+	r.Digest = r.body.digest()
+	r.Intent = r.intentOf(effect.json)
+	r.Amounts = maps.Clone(impact.Amounts)
+	r.Resource = impact.Resource
+	r.Summary = c.summarize(impact, shown)
+	r.Risk = risk.Assess(c.act.name, impact.Risk, c.g.opts.Risk)
+	if impact.NeedsPerson != "" {
+		r.Need.InPerson = true
+		r.Need.InPersonReason = safetext.Line(impact.NeedsPerson, maxSummary)
+	}
+	now := c.g.space.Now()
+	r.Created = c.g.space.Clock.Stamp(now, 0)
+	r.Expires = now.Add(c.act.ticketTTL)
+	c.rec = r
+
+	if err := checkAmounts(r.Amounts); err != nil {
+		return err
+	}
+	_, err = billsOf(r, c.g.opts.Budgets, c.g.space.Keys)
+	return err
 }
 
-// draft runs Plan and Describe, and returns a request that is not yet stored.
-func (c *call) draft(ctx context.Context, id ticket.ID, args arguments) (*record, error) {
-	act := c.act
-	r := &record{
+func (c *call) newRecord(args arguments) *record {
+	return &record{
 		facts: facts{
-			ID: id.String(), Caller: c.who.clone(), Tool: act.name, Advisory: act.advisory, Call: c.fingerprint(args),
-			Shape: act.shape, Version: act.version, IdempotencyKey: uuid.NewString(), Args: c.args, ApprovalTTL: act.approvalTTL,
+			ID:             ticket.NewID().String(),
+			Caller:         c.who.clone(),
+			Tool:           c.act.name,
+			Advisory:       c.act.advisory,
+			Call:           args.call,
+			Shape:          c.act.shape,
+			Version:        c.act.version,
+			Scopes:         c.act.scopes,
+			IdempotencyKey: uuid.NewString(),
+			Args:           c.args,
+			ApprovalTTL:    c.act.approvalTTL,
 		},
 		progress: progress{State: StatePlanned, Task: c.opts.Task, Client: c.opts.Client},
 	}
-	hookCtx, call := c.hook(ctx, r)
-	effect, secrets, err := act.plan(hookCtx, call, args.raw)
-	if err != nil {
-		return nil, c.planFailed(ctx, r, err)
-	}
-	if err := c.g.checkSize("effect", effect); err != nil {
-		return nil, err
-	}
-	if err := contain(func() error { return exactjson.Stable(effect, act.effectType) }); err != nil {
-		return nil, c.planFailed(ctx, r, internalError{err})
-	}
-	impact, err := act.describe(effect)
-	if err != nil {
-		return nil, c.planFailed(ctx, r, err)
-	}
-	shown, err := c.show(ctx, r, effect, secrets, impact)
-	if err != nil {
-		return nil, err
-	}
-	if len(impact.Resource) > maxMessage {
-		return nil, refusal(ErrPlanFailed, "the name of the resource is longer than %d bytes", maxMessage)
-	}
-	r.body = newBody(args.raw, effect, args.shown, shown)
-	r.Digest, r.Amounts = r.body.digest(), maps.Clone(impact.Amounts)
-	r.Resource = strings.ToValidUTF8(impact.Resource, "\uFFFD") // As it will read back from JSON.
-	summary := strings.TrimSpace(impact.Summary)
-	if summary == "" {
-		summary = act.name + " with " + strings.Join(safetext.Fields(shown, 6, 70), ", ")
-	}
-	r.Summary = safetext.Line(summary, maxSummary)
-	r.Risk = risk.Assess(act.name, impact.Risk, c.g.opts.Risk)
-	now := c.g.clock.now()
-	r.Created, r.Expires = c.g.clock.stamp(now), now.add(act.ticketTTL)
-	c.rec = r
-	_, err = c.g.bills(r)
-	return r, cmp.Or(checkAmounts(r.Amounts), err)
 }
 
-// show returns what people see of an effect.
-func (c *call) show(ctx context.Context, r *record, effect []byte, secrets []string, impact Impact) ([]byte, error) {
+// describe says what an effect means. It is asked when a request is planned,
+// and again before it starts.
+func (c *call) describe(effect []byte) (Impact, error) {
+	impact, err := c.act.describe(effect)
+	impact.Resource = strings.ToValidUTF8(impact.Resource, "\uFFFD") // As it will read back from JSON.
+	return impact, err
+}
+
+func (c *call) summarize(impact Impact, shownEffect []byte) string {
+	summary := strings.TrimSpace(impact.Summary)
+	if summary == "" {
+		const fieldCount, fieldWidth = 6, 70
+		summary = c.act.name + " with " + strings.Join(safetext.Fields(shownEffect, fieldCount, fieldWidth), ", ")
+	}
+	return safetext.Line(summary, maxSummary)
+}
+
+// showEffect returns what people see of an effect.
+func (c *call) showEffect(ctx context.Context, r *record, effect plannedEffect, impact Impact) ([]byte, error) {
 	if impact.Details == nil {
-		return redact.Mask(effect, c.act.effectType, secrets...), nil
+		return redact.Mask(effect.json, c.act.effectType, effect.secrets...), nil
 	}
 	var details []byte
-	t := reflect.TypeOf(impact.Details)
-	err := contain(func() (err error) {
+	detailsType := reflect.TypeOf(impact.Details)
+	err := recoverPanic(func() (err error) {
 		details, err = exactjson.Marshal(impact.Details)
-		return cmp.Or(err, redact.CheckTags(t))
+		return cmp.Or(err, redact.CheckTags(detailsType))
 	})
 	if err != nil {
 		return nil, c.planFailed(ctx, r, internalError{err})
 	}
-	if err := c.g.checkSize("effect's description", details); err != nil {
+	if err := checkSize("effect's description", details, c.g.opts.Limits); err != nil {
 		return nil, err
 	}
-	return redact.Mask(details, t, append(secrets, redact.BoxedSecrets(impact.Details)...)...), nil
+	secrets := append(redact.BoxedSecrets(impact.Details), effect.secrets...)
+	return redact.Mask(details, detailsType, secrets...), nil
 }
 
-func (g *Gate) checkSize(what string, data []byte) error {
+func checkSize(what string, data []byte, limits Limits) error {
 	const next = "Plan a smaller call."
-	limits := g.opts.Limits
 	if len(data) > limits.EffectBytes {
-		return refusal(ErrPlanFailed, "the %s is %d bytes and the limit (EffectBytes) is %d", what, len(data), limits.EffectBytes).then(next)
+		return newCallError(ErrPlanFailed, "the %s is %d bytes and the limit (EffectBytes) is %d", what, len(data), limits.EffectBytes).withNext(next)
 	}
 	if exactjson.Depth(data) > limits.Depth {
-		return refusal(ErrPlanFailed, "the %s is nested deeper than the limit (Depth) of %d", what, limits.Depth).then(next)
+		return newCallError(ErrPlanFailed, "the %s is nested deeper than the limit (Depth) of %d", what, limits.Depth).withNext(next)
 	}
 	return nil
 }
@@ -191,9 +232,7 @@ func (g *Gate) checkSize(what string, data []byte) error {
 func (c *call) planFailed(ctx context.Context, r *record, err error) *Error {
 	if isInternal(err) {
 		c.fault(ctx, "planning failed", r, err)
-		return refusal(ErrPlanFailed, "the server failed while planning").then("Tell the user.").because(err)
+		return newCallError(ErrPlanFailed, "the server failed while planning").withNext("Tell the user.").withCause(err)
 	}
-	return refusal(ErrPlanFailed, "%s", errorText(err)).because(err)
+	return newCallError(ErrPlanFailed, "%s", errorText(err)).withCause(err)
 }
-
-func errorText(err error) string { return safetext.Line(err.Error(), maxMessage) }

@@ -3,119 +3,145 @@ package approval
 import (
 	"context"
 	"errors"
+	"fmt"
 
-	"github.com/planapply/planapply/ticket"
+	"github.com/planapply/planapply/approval/internal/kv"
 )
 
-// run finds or makes the one request for a call, and drives it. The call's
-// slot names its latest request, and a new one is stored only if the slot is
-// as it was read.
-func (c *call) run(ctx context.Context, in any) (outcome, error) {
-	args, err := c.accept(ctx, in)
+// run finds or makes the one request for a ticketless call, and drives it. The
+// call's slot names its latest request, and a new one is stored only if the
+// slot is as it was read. So identical calls that race share a request.
+func (c *call) run(ctx context.Context, in any) step {
+	args, err := c.acceptArguments(ctx, in)
 	if err != nil {
-		return outcome{}, err
+		return refused(err)
 	}
-	for range maxRounds {
-		c.rec, c.repeats = nil, nil
-		out, err := c.runOnce(ctx, args)
-		if errors.Is(err, errAgain) {
-			continue
+	for range kv.MaxRounds {
+		c.rec = nil
+		c.justApplied = nil
+		if result := c.runOnce(ctx, args); !result.again {
+			c.mentionEarlierSuccess(result.err)
+			return result
 		}
-		// The caller may have missed that success, and would take "nothing ran" to cover it.
-		if e, ok := errors.AsType[*Error](err); ok && e.Ran == RanNo && c.repeats != nil {
-			e.Next = "But an identical call, request " + c.repeats.ID + ", succeeded at " + c.repeats.Finished.String() +
-				"; if this was a retry of it, the work is done. Otherwise: " + e.Next
-		}
-		return out, err
 	}
-	return outcome{}, refusal(ErrUnavailable, "%v", errAgain)
+	return refused(errContended())
 }
 
-func (c *call) runOnce(ctx context.Context, args arguments) (outcome, error) {
-	slot, err := c.g.get(ctx, c.g.key.slot(c.fingerprint(args)))
-	if err != nil {
-		return outcome{}, c.unread(ctx, err)
+// mentionEarlierSuccess is for a caller who may have missed the success of an
+// identical call, and would take "nothing ran" to cover that one too.
+func (c *call) mentionEarlierSuccess(err error) {
+	e, ok := errors.AsType[*Error](err)
+	if !ok || e.Ran != RanNo || c.justApplied == nil {
+		return
 	}
-	last, err := c.g.load(ctx, string(slot.Value))
-	if err == nil {
-		last, err = c.g.settle(ctx, last)
-	}
-	switch {
-	case errors.Is(err, ErrNotFound):
-	case err != nil:
-		return outcome{}, c.unread(ctx, err)
-	case last.State == StateApplied && !last.Owed && last.form(c.opts.Answer) >= 0:
-		return c.repeated(last) // The answer that ran it has been sent again.
-	default:
-		current, err := c.current(ctx, last)
-		if err != nil {
-			return outcome{}, err
-		}
-		if current {
-			return c.drive(ctx, last)
-		}
-		if last.State == StateApplied && c.g.clock.now() < last.Finished.add(c.act.repeatWindow) {
-			c.repeats = last
-		}
-	}
-	c.rec = nil
-	if c.opts.Continue != "" {
-		e := refusal(ErrExpired, "the question that this answers is no longer open").then("Check what happened before you call again.")
-		e.Ran = RanMaybe
-		return outcome{}, e
-	}
-	r, err := c.draft(ctx, ticket.NewID(), args)
-	if err != nil {
-		if c.repeats != nil {
-			return c.repeated(c.repeats) // Its success is the likely reason why planning now fails.
-		}
-		return outcome{}, err
-	}
-	r.Ticketless, r.slot = true, slot.N
-	return c.drive(ctx, r)
+	e.Next = fmt.Sprintf("But an identical call, request %s, succeeded at %s; if this was a retry of it, the work is done. Otherwise: %s",
+		c.justApplied.ID, c.justApplied.Finished, e.Next)
 }
 
-// current reports whether the call's latest request is still the one that
-// answers it. It ends one that is open but cannot.
-func (c *call) current(ctx context.Context, r *record) (bool, error) {
-	c.rec = r
-	var to State
-	var why string
+func (c *call) runOnce(ctx context.Context, args arguments) step {
+	slot, err := c.g.space.Get(ctx, c.g.space.Keys.Slot(args.call))
+	if err != nil {
+		return refused(c.lookupFailed(ctx, err))
+	}
+	latest, err := c.g.records.loadCurrent(ctx, string(slot.Value))
+	if errors.Is(err, ErrNotFound) {
+		return c.runNew(ctx, args, slot.N)
+	}
+	if err != nil {
+		return refused(c.lookupFailed(ctx, err))
+	}
+
+	c.rec = latest
+	carriesItsAnswer := latest.formOf(c.opts.Answer) >= 0
 	switch {
-	case r.form(c.opts.Answer) >= 0:
-		return true, nil
-	case r.State == StateRejected:
-		return r.Owed, nil
-	case r.State.Final():
-		ran := r.State == StateApplied || r.State == StateFailed
-		return ran && r.Owed && c.g.clock.now() < r.Finished.add(r.ApprovalTTL), nil
-	case r.State == StateRunning && r.Attempt.Continue != "" && c.opts.Continue == "":
-		to, why = StateFailed, "it asked its caller a question, and the caller started over"
-	case r.State.claimed():
-		return true, nil
+	case carriesItsAnswer && latest.State == StateApplied && !latest.OutcomeUndelivered:
+		return c.answerRepeat(latest) // The answer that ran it has been sent again.
+	case carriesItsAnswer || latest.owesOutcome(c.g.space.Now()):
+		return c.drive(ctx)
+	case latest.State.Final():
+		if latest.State == StateApplied && c.g.space.Now() < latest.Finished.Add(c.act.repeatWindow) {
+			c.justApplied = latest
+		}
+		return c.runNew(ctx, args, slot.N)
+	case latest.paused() && c.opts.Continue == "":
+		ch := c.edit()
+		ch.endPause("it asked its caller a question, and the caller started over")
+		return c.commitAndStartOver(ctx, ch)
+	case latest.State.claimed():
+		return c.drive(ctx)
 	default:
-		err := c.recheck(ctx, r)
+		return c.runWaiting(ctx)
+	}
+}
+
+// owesOutcome reports whether r has ended in a way that its ticketless caller
+// has yet to hear of, and should, before an identical call makes a new request.
+func (r *record) owesOutcome(now kv.Instant) bool {
+	switch r.State {
+	case StateRejected:
+		return r.OutcomeUndelivered
+	case StateApplied, StateFailed:
+		return r.OutcomeUndelivered && now < r.Finished.Add(r.ApprovalTTL)
+	}
+	return false
+}
+
+// runWaiting goes on with the call's waiting request, unless the same arguments
+// now lead to another effect. Then a new request takes its place.
+func (c *call) runWaiting(ctx context.Context) step {
+	why, err := c.whyOutdated(ctx)
+	if err != nil {
+		return refused(err)
+	}
+	if why == "" {
+		err := c.recheck(ctx, c.rec)
 		if err == nil {
-			return true, nil
+			return c.drive(ctx)
 		}
 		if markOf(err) != markStale {
-			return false, c.planFailed(ctx, r, err)
+			return refused(c.planFailed(ctx, c.rec, err))
 		}
-		to, why = StateStale, errorText(err)
-		c.remark = "This replaces an earlier request, because " + why + "."
+		why = errorText(err)
 	}
-	if err := c.end(ctx, r, to, why); c.rec.State != to {
-		return false, err
-	}
-	return false, nil
+	c.remark = "This replaces an earlier request, because " + why + "."
+	ch := c.edit()
+	ch.finish(StateStale, why)
+	return c.commitAndStartOver(ctx, ch)
 }
 
-// repeated answers a call that is most likely a retry of r after a lost reply.
-func (c *call) repeated(r *record) (outcome, error) {
+// commitAndStartOver ends a request that cannot answer the call.
+func (c *call) commitAndStartOver(ctx context.Context, ch *change) step {
+	ch.rec.OutcomeUndelivered = false
+	if err := c.commit(ctx, ch); err != nil {
+		return c.afterFailedWrite(ctx, err)
+	}
+	return goOn()
+}
+
+// runNew plans a new request and drives it. It is stored by its first step that writes.
+func (c *call) runNew(ctx context.Context, args arguments, slotVersion int64) step {
+	c.rec = nil
+	if c.opts.Continue != "" {
+		return refused(newCallError(ErrExpired, "the question that this answers is no longer open").
+			withRan(RanMaybe).withNext("Check what happened before you call again."))
+	}
+	if err := c.draft(ctx, args); err != nil {
+		if c.justApplied != nil {
+			return c.answerRepeat(c.justApplied) // Its success is the likely reason why planning now fails.
+		}
+		return refused(err)
+	}
+	c.rec.Ticketless = true
+	c.rec.slotVersion = slotVersion
+	return c.drive(ctx)
+}
+
+// answerRepeat answers a call that is most likely a retry of r after a lost reply.
+func (c *call) answerRepeat(r *record) step {
 	c.rec = r
-	e := refusal(ErrAlreadyApplied, "this same call succeeded at %s", r.Finished)
-	if until := r.Finished.add(c.act.repeatWindow); c.g.clock.now() < until {
+	e := newCallError(ErrAlreadyApplied, "this same call succeeded at %s", r.Finished)
+	if until := r.Finished.Add(c.act.repeatWindow); c.g.space.Now() < until {
 		e.Next = "If the user wants it done a second time, call again after " + until.String() + "."
 	}
-	return r.replay(), e
+	return alreadyApplied(r, e)
 }

@@ -2,226 +2,189 @@ package approval
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"strings"
-	"time"
 
-	"github.com/planapply/planapply/approval/store"
-	"github.com/planapply/planapply/ticket"
+	"github.com/planapply/planapply/approval/internal/kv"
 )
 
-// apply opens a ticket and takes its request as far as it can go.
-func (c *call) apply(ctx context.Context, sealed string) (outcome, error) {
-	if err := c.admit(); err != nil {
-		return outcome{}, err
-	}
-	invalid := func() (outcome, error) {
-		return outcome{}, refusal(ErrInvalidTicket, "this is not a ticket for this tool and caller, or its request is no longer kept")
-	}
-	id, err := ticket.PeekID(sealed)
-	if err != nil {
-		return invalid()
-	}
-	r, err := c.g.load(ctx, id.String())
-	if errors.Is(err, ErrNotFound) {
-		return invalid()
-	}
-	if err != nil {
-		return outcome{}, c.unread(ctx, err)
-	}
-	// The record holds the deadline, which moves once the ticket is presented.
-	if _, err := c.g.ring.Open(sealed, c.binding(r), &ticket.OpenOptions{Now: time.Unix(1, 0)}); err != nil {
-		return invalid()
-	}
-	return c.drive(ctx, r)
+// A step is what one step of a call came to: go on, done or refused.
+type step struct {
+	// again means that the request has changed, or may have, so the call reads
+	// it again and takes another step.
+	again   bool
+	success *success
+	// err ends the call. It comes with a success if that was an earlier call's.
+	err error
 }
 
-func (c *call) resume(ctx context.Context, id string) (outcome, error) {
-	r, err := c.g.load(ctx, id)
-	if err == nil && (r.Tool != c.act.name || r.Advisory != c.act.advisory) {
-		err = errNoRequest()
-	}
-	if err != nil {
-		return outcome{}, c.unread(ctx, err).recorded()
-	}
-	c.who, c.rec, c.resuming = r.Caller, r, true
-	if err := c.admit(); err != nil {
-		return outcome{}, err
-	}
-	return c.drive(ctx, r)
+// A success is an effect's result, before it is given its type.
+type success struct {
+	value    any
+	json     json.RawMessage
+	replayed bool
 }
 
-// drive takes a request that the caller owns as far as it can go. Each step
-// either ends the call, or returns errAgain to go on from what is now stored.
-// drive returns errAgain itself if r is new and lost the race to be stored.
-func (c *call) drive(ctx context.Context, r *record) (outcome, error) {
-	c.rec = r
-	if given := strings.TrimSpace(c.opts.Summary); given != r.Summary && (given != "" || c.opts.ClientPrompt) {
-		return outcome{}, refusal(ErrSummaryMismatch, "the summary given is not the plan's, which is: %s", r.Summary)
+func goOn() step             { return step{again: true} }
+func done(s success) step    { return step{success: &s} }
+func refused(err error) step { return step{err: err} }
+
+// drive takes the call's request as far as it can go. It says "go on" only if
+// the request was a draft that could not be stored, which is for [call.run] to
+// make afresh.
+func (c *call) drive(ctx context.Context) step {
+	summary := strings.TrimSpace(c.opts.Summary)
+	if summary != c.rec.Summary && (summary != "" || c.opts.ClientPrompt) {
+		return refused(newCallError(ErrSummaryMismatch, "the summary given is not the plan's, which is: %s", c.rec.Summary))
 	}
-	for range maxRounds {
-		out, err := c.step(ctx)
-		if !errors.Is(err, errAgain) || c.rec.version == 0 {
-			return out, err
+	for range kv.MaxRounds {
+		result := c.takeStep(ctx)
+		if !result.again || !c.rec.stored() {
+			return result
 		}
-		r, err := c.g.reload(ctx, c.rec)
+		latest, err := c.g.records.reload(ctx, c.rec)
 		if errors.Is(err, ErrNotFound) {
-			e := refusal(ErrInvalidTicket, "the request has ended and is no longer kept").then("Check what happened before you plan it again.")
-			e.Ran = RanMaybe
-			return outcome{}, e
+			return refused(newCallError(ErrInvalidTicket, "the request has ended and is no longer kept").
+				withRan(RanMaybe).withNext("Check what happened before you plan it again."))
 		}
 		if err != nil {
-			return outcome{}, err
+			return refused(err)
 		}
-		c.rec = r
+		c.rec = latest
 	}
-	return outcome{}, refusal(ErrUnavailable, "%v", errAgain)
+	return refused(errContended())
 }
 
-func (c *call) step(ctx context.Context) (outcome, error) {
-	r, err := c.g.settle(ctx, c.rec)
+func errContended() *Error { return newCallError(ErrUnavailable, "%v", kv.ErrContended) }
+
+// takeStep does what the request's state calls for.
+func (c *call) takeStep(ctx context.Context) step {
+	current, err := c.g.records.catchUp(ctx, c.rec)
 	if err != nil {
-		return outcome{}, err
+		return refused(err)
 	}
-	c.rec = r
+	c.rec = current
 	switch {
-	case r.State.Final():
-		return c.recall(ctx, r)
-	case r.State == StateUnknown:
-		return c.retry(ctx, r)
-	case r.State == StateRunning && r.Attempt.Continue != "":
-		return c.unpause(ctx, r)
-	case r.State == StateRunning:
-		return outcome{}, c.await(ctx, r)
+	case c.rec.State.Final():
+		return c.recallOutcome(ctx)
+	case c.rec.State == StateUnknown:
+		return c.retryUnknown(ctx)
+	case c.rec.paused():
+		return c.continuePaused(ctx)
+	case c.rec.State == StateRunning:
+		return c.awaitAttempt(ctx)
+	case c.rec.hasOpenForm(c.opts.Answer):
+		return c.takeAnswer(ctx, *c.opts.Answer)
+	default:
+		return c.startWaiting(ctx)
 	}
-	if r.unspent(c.opts.Answer) {
-		return outcome{}, c.answer(ctx, *c.opts.Answer)
-	}
-	if why := c.outdated(r); why != "" {
-		return outcome{}, c.end(ctx, r, StateStale, why)
-	}
-	r, err = c.review(ctx, r)
-	if err != nil {
-		return outcome{}, err
-	}
-	granted, guards, err := c.authorize(ctx, r)
-	if err != nil {
-		return outcome{}, err
-	}
-	return c.start(ctx, r, granted, guards)
 }
 
-// outdated says how the action differs from the one that planned r, if it does.
-func (c *call) outdated(r *record) string {
-	switch {
-	case r.Version != c.act.version:
-		return "the action's version changed since it was planned"
-	case r.Shape != c.act.shape:
-		return "the type of the action's effect changed since it was planned"
+// startWaiting runs a waiting request if it may run, and otherwise asks for
+// what it lacks.
+func (c *call) startWaiting(ctx context.Context) step {
+	why, err := c.whyOutdated(ctx)
+	if err != nil {
+		return refused(err)
 	}
-	return ""
+	if why != "" {
+		return c.end(ctx, StateStale, why)
+	}
+	found, err := c.authorize(ctx)
+	if err != nil {
+		return refused(err)
+	}
+	if found.denial != "" {
+		return c.deny(ctx, found.denial)
+	}
+	if err := c.recordRequirement(ctx, found); err != nil {
+		return c.afterFailedWrite(ctx, err)
+	}
+	if found.permit == nil {
+		return c.seekApproval(ctx, found.history)
+	}
+	return c.claimFirst(ctx, *found.permit)
 }
 
-// end gives r an outcome other than success, and returns it.
-func (c *call) end(ctx context.Context, r *record, to State, why string) error {
-	ch := c.edit(r)
-	if to == StateRejected {
-		ch.rec.Grant = grant{Via: ViaHook}
+// deny ends a request that the policy forbids. A draft is not stored for that.
+func (c *call) deny(ctx context.Context, why string) step {
+	if !c.rec.stored() {
+		return refused(newCallError(ErrDenied, "%s", why))
 	}
-	ch.rec.Owed = c.resuming
-	ch.finish(to, why).notify = r.Queued && to == StateRejected
-	if err := c.try(ctx, ch); err != nil {
-		return err
-	}
-	return ch.rec.failure().recorded()
+	ch := c.edit()
+	ch.rec.Grant = grant{Via: ViaHook}
+	ch.finish(StateRejected, why).notify = c.rec.Queued
+	return c.commitEnding(ctx, ch)
 }
 
-// review runs the policy again and returns r with its highest requirement and
-// the approvals that still stand, written down if that changed anything.
-func (c *call) review(ctx context.Context, r *record) (*record, error) {
-	wanted, err := c.policy(ctx, r)
-	if e, ok := errors.AsType[*Error](err); ok && e.Code == ErrDenied && r.version != 0 {
-		return nil, c.end(ctx, r, StateRejected, e.Message)
+// end gives the request an outcome other than success, and refuses the call with it.
+func (c *call) end(ctx context.Context, to State, why string) step {
+	ch := c.edit()
+	ch.finish(to, why)
+	return c.commitEnding(ctx, ch)
+}
+
+func (c *call) commitEnding(ctx context.Context, ch *change) step {
+	ch.rec.OutcomeUndelivered = c.resuming
+	if err := c.commit(ctx, ch); err != nil {
+		return c.afterFailedWrite(ctx, err)
 	}
-	if err != nil {
-		return nil, err
+	return refused(c.rec.failure().withoutEvent())
+}
+
+// recordRequirement stores what an authorisation found to have changed: a
+// higher need, and ballots that no longer stand. It also starts the clock of a
+// request that was approved before its ticket was presented.
+func (c *call) recordRequirement(ctx context.Context, found authorization) error {
+	if !c.rec.stored() {
+		c.rec.Need = found.need // Nobody else can see it yet.
+		return nil
 	}
-	higher, rose := r.Need.raise(wanted)
-	if r.version == 0 {
-		r.Need = higher // Nobody else can see r yet.
-		return r, nil
+	approvedUnpresented := c.rec.State == StateApproved && !c.rec.Presented
+	if !found.needRose && len(found.refusedVoters) == 0 && !approvedUnpresented {
+		return nil
 	}
-	kept, dropped, err := c.g.standingBallots(ctx, r)
-	if err != nil {
-		return nil, err
-	}
-	if !rose && len(dropped) == 0 && (r.State != StateApproved || r.Presented) {
-		return r, nil
-	}
-	ch := c.edit(r)
-	ch.rec.Need, ch.rec.Ballots = higher, kept
+	ch := c.edit()
+	r := ch.rec
+	r.Need = found.need
+	r.Ballots = found.ballots
 	if r.State == StateApproved {
 		ch.present()
-		if !ch.rec.approved() {
-			ch.rec.State, ch.rec.Queued = StatePending, false
+		if !r.approved() {
+			r.State = StatePending
+			r.Queued = false // Reviewers must be told again.
 		}
 	}
-	if rose {
-		ch.log(EventRaised).Reason = higher.Reason
+	if found.needRose {
+		ch.log(EventRaised).Reason = r.Need.why()
 	}
-	if len(dropped) > 0 {
+	if len(found.refusedVoters) > 0 {
 		e := ch.log(EventRaised)
-		e.By, e.Reason = dropped, "an approval no longer counts: CanReview refuses its reviewer"
+		e.By = found.refusedVoters
+		e.Reason = "an approval no longer counts: CanReview refuses its reviewer"
 	}
-	if err := c.try(ctx, ch); err != nil {
-		return nil, err
-	}
-	return ch.rec, nil
+	return c.commit(ctx, ch)
 }
 
-// present moves a request's deadline from its ticket's to its own, once.
-func (ch *change) present() {
-	if r := ch.rec; !r.Presented && ch.now < r.Expires {
-		r.Presented, r.Expires = true, ch.now.add(r.ApprovalTTL)
+// afterFailedWrite says what a call does when [call.commit] has failed. After a
+// lost race it goes on from what is now stored.
+func (c *call) afterFailedWrite(ctx context.Context, err error) step {
+	key, conflict := kv.ConflictKey(err)
+	if !conflict {
+		return refused(err)
 	}
-}
-
-// authorize returns what lets r run now, and the conditions that its claim
-// must check. If nothing does, it asks whoever it can and returns an error.
-func (c *call) authorize(ctx context.Context, r *record) (grant, []store.Op, error) {
-	if r.approved() {
-		by, via := r.approvers()
-		return grant{Via: via, By: by}, nil, nil
+	if key != c.rec.openCountKey(c.g.space.Keys) {
+		return goOn()
 	}
-	if c.resuming {
-		if r.State == StatePending {
-			return grant{}, nil, c.queue(ctx, r)
-		}
-		return grant{}, nil, refusal(ErrPending, "nobody has approved request %s", r.ID)
-	}
-	if !r.Need.Person {
-		return grant{Via: ViaHook}, nil, nil
-	}
-	rule, err := c.coveringRule(ctx, r)
-	if err != nil {
-		return grant{}, nil, err
-	}
-	if rule != nil {
-		unrevoked := store.Check(rule.key).If(rule.version)
-		return grant{Via: ViaRule, By: []string{rule.Author.ID}, Rule: rule.ID}, []store.Op{unrevoked}, nil
-	}
-	past, err := c.g.recentDecisions(ctx, r)
-	if err != nil {
-		return grant{}, nil, err
-	}
+	// Requests that are overdue count as open until that is written.
+	expired, err := c.g.records.expireSome(ctx)
 	switch {
-	case past.quietUntil != 0:
-		return grant{}, nil, refusal(ErrRejected, "this same call was just rejected twice, so nobody is asked about it until %s", past.quietUntil)
-	case !r.Need.light():
-	case c.opts.ClientPrompt:
-		return grant{Via: ViaClientPrompt, By: []string{c.who.ID}}, nil, nil
-	case c.opts.WithoutForm == RunUnconfirmed && c.opts.Confirm == nil && len(r.Forms) == 0:
-		return grant{Via: ViaSkipped}, nil, nil
+	case err != nil:
+		return refused(err)
+	case expired:
+		return goOn()
 	}
-	return grant{}, nil, c.ask(ctx, r, past)
+	return refused(newCallError(ErrOverBudget, "you have %d open requests, which is the limit (OpenRequests)", c.g.opts.Limits.OpenRequests).
+		withNext("Apply the plans that you have, or wait until they expire."))
 }

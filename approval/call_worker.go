@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/planapply/planapply/approval/internal/kv"
 )
 
 // WorkOptions configure [Op.Work].
@@ -22,31 +24,65 @@ type WorkOptions struct {
 // Work returns when ctx ends or the gate closes. Failures go to the audit
 // trail and the log. Hooks get ctx's values. opts may be nil.
 func (op *Op[In, E, R]) Work(ctx context.Context, opts *WorkOptions) {
-	g := op.g
 	if opts == nil {
 		opts = &WorkOptions{}
 	}
-	retryAfter := cmp.Or(max(0, opts.RetryAfter), 30*time.Second)
-	if !g.enter() {
+	g := op.g
+	if !g.life.begin() {
 		return
 	}
-	defer g.working.Done()
+	defer g.life.end()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(g.life, cancel)()
+	defer context.AfterFunc(g.life.open, cancel)()
 
+	w := worker{g: g, retryAfter: cmp.Or(max(0, opts.RetryAfter), 30*time.Second)}
+	w.resume = func(ctx context.Context, id string) error {
+		_, err := op.Resume(ctx, id)
+		return err
+	}
 	for {
-		err := g.AsOperator().each(ctx, StateApproved, func(id string) (time.Duration, error) {
-			if _, err := op.Resume(ctx, id); errors.Is(err, ErrNotFound) {
-				return 0, nil // Another action's.
-			}
-			return retryAfter, ctx.Err()
-		})
-		if ctx.Err() == nil {
-			g.fault(ctx, "looking for approved requests failed", err)
+		pause := kv.PollInterval
+		if err := w.round(ctx); err != nil && ctx.Err() == nil {
+			g.report.fault(ctx, "looking for approved requests failed", err)
+			pause = time.Second
 		}
-		if !sleep(ctx, time.Second) {
+		if !kv.Sleep(ctx, pause) {
 			return
 		}
 	}
+}
+
+type worker struct {
+	g          *Gate
+	resume     func(ctx context.Context, id string) error
+	retryAfter time.Duration
+	// nextTry holds the requests that were tried and are still approved.
+	nextTry map[string]kv.Instant
+}
+
+// round tries each approved request that is due.
+func (w *worker) round(ctx context.Context) error {
+	space := w.g.space
+	ids, err := w.g.records.idsIn(ctx, space.Keys.Listing(kv.Everyone, string(StateApproved)))
+	if err != nil {
+		return err
+	}
+	nextTry := make(map[string]kv.Instant, len(ids))
+	for _, id := range ids {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		due := w.nextTry[id]
+		if space.Now() >= due {
+			err := w.resume(ctx, id)
+			due = space.Now().Add(w.retryAfter)
+			if errors.Is(err, ErrNotFound) {
+				due = kv.EndOfTime // It is another action's.
+			}
+		}
+		nextTry[id] = due
+	}
+	w.nextTry = nextTry
+	return nil
 }

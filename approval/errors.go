@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"runtime/debug"
 	"strings"
+
+	"github.com/planapply/planapply/internal/safetext"
 )
 
 // A Code names an outcome other than success. Each is an error that
@@ -71,7 +73,7 @@ type Error struct {
 	Queued bool `json:"-"`
 
 	cause   error
-	audited bool // The call has left its event, or the store cannot take one.
+	noEvent bool
 }
 
 // Error returns "code: what happened, whether anything ran, what to do next".
@@ -113,7 +115,7 @@ var advice = map[Code]struct {
 	next string
 }{
 	ErrInvalidArguments: {RanNo, "Correct the arguments and call again."},
-	ErrPlanFailed:       {RanNo, "Mend the cause and call again, or tell the user."},
+	ErrPlanFailed:       {RanNo, "Fix the cause and call again, or tell the user."},
 	ErrInvalidTicket:    {RanNo, "Copy the ticket exactly as the plan gave it, or plan again. If you have sent it before, first check whether that call ran."},
 	ErrExpired:          {RanNo, "Plan again if the user still wants it."},
 	ErrSummaryMismatch:  {RanNo, "Call again with the plan's summary, copied exactly."},
@@ -132,43 +134,65 @@ var advice = map[Code]struct {
 	ErrUnavailable:      {RanNo, "Repeat this same call later, and tell the user if it keeps failing."},
 }
 
-// refusal returns a caller's error with the code's usual advice.
-func refusal(code Code, format string, args ...any) *Error {
-	a := advice[code]
-	return &Error{Code: code, Message: fmt.Sprintf(format, args...), Ran: a.ran, Next: a.next}
+// newCallError returns a caller's error, with the code's usual advice.
+func newCallError(code Code, format string, args ...any) *Error {
+	usual := advice[code]
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...), Ran: usual.ran, Next: usual.next}
 }
 
-// objection returns a reader's or reviewer's error, which needs no advice.
-func objection(code Code, format string, args ...any) *Error {
+// newReviewError returns a reader's or reviewer's error, which needs no advice.
+func newReviewError(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-func (e *Error) because(cause error) *Error { e.cause = cause; return e }
+func (e *Error) withCause(cause error) *Error {
+	e.cause = cause
+	return e
+}
 
-func (e *Error) then(next string) *Error { e.Next = next; return e }
+func (e *Error) withNext(next string) *Error {
+	e.Next = next
+	return e
+}
 
-// recorded notes that a change of the request has already told the audit trail.
-func (e *Error) recorded() *Error { e.audited = true; return e }
+func (e *Error) withRan(ran Ran) *Error {
+	e.Ran = ran
+	return e
+}
 
-// errAgain means that the request changed since it was read.
-var errAgain = errors.New("the request kept changing")
+// withoutEvent keeps e from leaving a refused event, because a change of the
+// request has already told the audit trail or the store cannot take one.
+func (e *Error) withoutEvent() *Error {
+	e.noEvent = true
+	return e
+}
+
+func errNoRequest() *Error { return newReviewError(ErrNotFound, "no such request") }
+
+func errClosed() *Error {
+	return newCallError(ErrUnavailable, "the server is shutting down").withoutEvent()
+}
 
 // An internalError comes from user code but is not for the model to read.
 type internalError struct{ error }
 
-// contain calls user code and turns its panic into an [internalError].
-func contain(f func() error) (err error) {
+func isInternal(err error) bool { return errors.As(err, new(internalError)) }
+
+// recoverPanic calls user code and turns its panic into an [internalError].
+func recoverPanic(f func() error) (err error) {
 	returned := false
 	defer func() {
 		if !returned {
 			err = internalError{fmt.Errorf("panic: %v\n%s", recover(), debug.Stack())}
 		}
 	}()
-	if err = f(); err != nil {
-		_ = err.Error() // A typed nil panics here, where that is contained.
+	err = f()
+	if err != nil {
+		_ = err.Error() // A typed nil panics here, where that is recovered.
 	}
 	returned = true
 	return err
 }
 
-func isInternal(err error) bool { return errors.As(err, new(internalError)) }
+// errorText returns a hook's error as one bounded line, for the model.
+func errorText(err error) string { return safetext.Line(err.Error(), maxMessage) }

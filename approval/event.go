@@ -1,9 +1,7 @@
 package approval
 
 import (
-	"context"
 	"encoding/json"
-	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -88,14 +86,19 @@ const (
 	EventRuleAdded   EventKind = "rule_added"   // A standing rule was made.
 	EventRuleRevoked EventKind = "rule_revoked" // A standing rule was revoked.
 	EventPruned      EventKind = "pruned"       // An operator removed old events.
+
+	// EventSettingsChanged says that a gate started without a budget that its
+	// server had, with another limit, or with a shorter retention.
+	EventSettingsChanged EventKind = "settings_changed"
 )
 
-func (r *record) event(kind EventKind) *Event {
-	return &Event{
-		Kind: kind, RequestID: r.ID, State: r.State, Tenant: r.Caller.Tenant, Principal: r.Caller.ID,
-		Tool: r.Tool, Advisory: r.Advisory, Arguments: r.Args, Summary: r.Summary, Amounts: r.Amounts,
-		Risk: r.Risk.Level, Client: r.Client, Task: r.Task, Via: r.Grant.Via, By: r.Grant.By, Rule: r.Grant.Rule,
-	}
+// clone returns a copy that shares nothing with e, for user code.
+func (e *Event) clone() Event {
+	own := *e
+	own.Arguments = slices.Clone(e.Arguments)
+	own.Amounts = maps.Clone(e.Amounts)
+	own.By = slices.Clone(e.By)
+	return own
 }
 
 const maxExcerpt = 4 << 10
@@ -105,47 +108,8 @@ func excerpt(shown []byte) json.RawMessage {
 	if len(shown) <= maxExcerpt {
 		return shown
 	}
-	cut, _ := json.Marshal("cut short: " + strings.Join(safetext.Fields(shown, 20, promptWidth), "; ")) // A string always encodes.
+	const fieldCount, fieldWidth = 20, 160
+	fields := safetext.Fields(shown, fieldCount, fieldWidth)
+	cut, _ := json.Marshal("cut short: " + strings.Join(fields, "; ")) // A string always encodes.
 	return cut
-}
-
-// publish hands events to the log and to Options.OnEvent.
-func (g *Gate) publish(ctx context.Context, events ...*Event) {
-	for _, e := range events {
-		if g.opts.Logger.Enabled(ctx, g.eventLevel) {
-			g.opts.Logger.LogAttrs(ctx, g.eventLevel, "planapply: "+string(e.Kind), e.attrs()...)
-		}
-		if g.opts.OnEvent == nil {
-			continue
-		}
-		own := *e
-		own.Arguments, own.Amounts, own.By = slices.Clone(e.Arguments), maps.Clone(e.Amounts), slices.Clone(e.By)
-		if err := contain(func() error { g.opts.OnEvent(ctx, own); return nil }); err != nil {
-			g.fault(ctx, "OnEvent failed", err)
-		}
-	}
-}
-
-func (e *Event) attrs() []slog.Attr {
-	var attrs []slog.Attr
-	for _, f := range [...][2]string{
-		{"server", e.Server}, {"request_id", e.RequestID}, {"tenant", e.Tenant}, {"principal", e.Principal},
-		{"tool", e.Tool}, {"summary", e.Summary}, {"arguments", string(e.Arguments)}, {"client", e.Client},
-		{"task", e.Task}, {"decision", string(e.Decision)}, {"via", string(e.Via)}, {"by", strings.Join(e.By, ",")},
-		{"rule", e.Rule}, {"outcome", string(e.Outcome)}, {"reason", e.Reason},
-	} {
-		if f[1] != "" {
-			attrs = append(attrs, slog.String(f[0], safetext.Line(f[1], 0)))
-		}
-	}
-	if e.Risk != 0 {
-		attrs = append(attrs, slog.String("risk", e.Risk.String()))
-	}
-	if e.Took != 0 {
-		attrs = append(attrs, slog.Duration("took", e.Took))
-	}
-	if e.Count != 0 {
-		attrs = append(attrs, slog.Int64("count", e.Count))
-	}
-	return attrs
 }

@@ -1,87 +1,95 @@
 package approval
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"time"
+	"log/slog"
+	"strings"
 
+	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/approval/store"
 	"github.com/planapply/planapply/ticket"
 )
 
-// storeFormat numbers the keys and values that the engine stores.
-const storeFormat = 1
-
-// settings are what a server publishes for the gates that attach to it.
-type settings struct {
-	Format    int           `json:"format"`
-	Name      string        `json:"name"`
-	Budgets   []Budget      `json:"budgets,omitempty"`
-	Retention time.Duration `json:"retention"`
-}
-
-// Servers returns the names of the servers that have used s, for [Options.Attach].
-func Servers(ctx context.Context, s store.Store) ([]string, error) {
-	var names []string
-	for e, err := range scan(ctx, s, under(serversPrefix)) {
-		var set settings
-		if err == nil {
-			err = decode(e, &set)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("approval: listing servers: %w", err)
-		}
-		names = append(names, set.Name)
-	}
-	return names, nil
-}
-
-// register checks the stored format, then publishes the gate's settings and
-// finds its key or, for an attached gate, adopts the server's settings.
+// register joins a new gate to what the store knows of its server.
 func (g *Gate) register(ctx context.Context) error {
-	e, err := g.get(ctx, g.key.settings())
-	if err != nil {
-		return err
-	}
-	var old settings
-	if e.N != 0 {
-		if err := decode(e, &old); err != nil {
+	if g.opts.Attach || g.opts.InheritSettings {
+		if err := g.adoptSettings(ctx); err != nil {
 			return err
 		}
 	}
-	switch {
-	case old.Format > storeFormat:
-		return fmt.Errorf("its data has format %d, from a newer release; this one reads up to %d", old.Format, storeFormat)
-	case g.opts.Attach && e.N == 0:
-		return objection(ErrNotFound, "no server of this name has used the store")
-	case g.opts.Attach:
-		g.opts.Budgets, g.opts.Retention = old.Budgets, old.Retention
-		return checkBudgets(old.Budgets)
+	if g.opts.Attach {
+		return nil
 	}
-	value, err := json.Marshal(settings{storeFormat, g.opts.Name, g.opts.Budgets, g.opts.Retention})
-	if err == nil && !bytes.Equal(value, e.Value) {
-		err = g.store.Write(ctx, store.Put(e.Key, newVersion(), value).If(e.N))
+	if err := g.records.upgrade(ctx); err != nil {
+		return err
 	}
-	if isConflict(err) {
-		return g.register(ctx)
+	g.trail.format.Store(storeFormat)
+	if !g.opts.InheritSettings {
+		if err := g.publishSettings(ctx); err != nil {
+			return err
+		}
 	}
-	if err == nil && g.ring == nil {
-		g.ring, err = g.storedRing(ctx)
+	if g.ring != nil {
+		return nil
 	}
+	var err error
+	g.ring, err = storedRing(ctx, g.space)
 	return err
+}
+
+// adoptSettings takes the budgets and retention that the server published.
+func (g *Gate) adoptSettings(ctx context.Context) error {
+	published, err := readSettings(ctx, g.space)
+	if err != nil {
+		return err
+	}
+	if published.version == 0 {
+		return newReviewError(ErrNotFound, "no server of this name has used the store")
+	}
+	g.opts.Budgets = published.Budgets
+	g.opts.Retention = published.Retention
+	g.trail.format.Store(int64(published.Format))
+	return checkBudgets(published.Budgets)
+}
+
+// publishSettings makes the gate's budgets and retention the server's. If that
+// loses something, as when a worker was given no budgets, it says so.
+func (g *Gate) publishSettings(ctx context.Context) error {
+	own := settings{Format: storeFormat, Name: g.opts.Name, Budgets: g.opts.Budgets, Retention: g.opts.Retention}
+	for range kv.MaxRounds {
+		published, err := readSettings(ctx, g.space)
+		if err != nil || published.equal(own) {
+			return err
+		}
+		replace := published.replace(g.space.Keys, own)
+		lost := strings.Join(published.lostIn(own), "; ")
+		if lost == "" {
+			err = g.space.Store.Write(ctx, replace)
+		} else {
+			err = g.trail.audit(ctx, &Event{Kind: EventSettingsChanged, Reason: lost}, replace)
+		}
+		if kv.IsConflict(err) {
+			continue
+		}
+		if err == nil && lost != "" {
+			g.report.warn(ctx, "this gate replaces the settings that its server last started with; "+
+				"if it is a worker, set Options.InheritSettings", slog.String("changes", lost))
+		}
+		return err
+	}
+	return kv.ErrContended
 }
 
 // storedRing returns the server's generated key. Of replicas that start
 // together, the first to write decides.
-func (g *Gate) storedRing(ctx context.Context) (*ticket.Ring, error) {
-	e, err := g.get(ctx, g.key.secret())
+func storedRing(ctx context.Context, space *kv.Space) (*ticket.Ring, error) {
+	e, err := space.Get(ctx, space.Keys.TicketKey())
 	if err == nil && e.N == 0 {
 		e.Value = []byte(ticket.GenerateKey().Secret())
-		if err = g.store.Write(ctx, store.Put(e.Key, 1, e.Value).If(0)); isConflict(err) {
-			e, err = g.get(ctx, e.Key)
+		err = space.Store.Write(ctx, store.Put(e.Key, 1, e.Value).If(0))
+		if kv.IsConflict(err) {
+			e, err = space.Get(ctx, e.Key)
 		}
 	}
 	if err != nil {
@@ -89,7 +97,23 @@ func (g *Gate) storedRing(ctx context.Context) (*ticket.Ring, error) {
 	}
 	ring, err := ticket.ParseRing(string(e.Value))
 	if err != nil {
-		return nil, errors.Join(errors.New("its stored key is damaged"), err)
+		return nil, fmt.Errorf("its stored key is damaged: %w", err)
 	}
 	return ring, nil
+}
+
+// Upgrade brings the data of the named server in s to this release's format,
+// as [New] does when that server starts. Stop its replicas of the earlier
+// release first: they cannot start on the new format, and must not go on
+// writing the old one. It is safe to repeat, and changes no settings.
+func Upgrade(ctx context.Context, s store.Store, server string) error {
+	g, err := New(ctx, &Options{Name: server, Store: s, Attach: true})
+	if err != nil {
+		return err
+	}
+	defer g.life.close()
+	if err := g.records.upgrade(ctx); err != nil {
+		return fmt.Errorf("approval: upgrading server %q: %w", server, err)
+	}
+	return nil
 }

@@ -16,7 +16,7 @@ import (
 
 func TestWrongOptionsAreNamed(t *testing.T) {
 	newer := store.NewMemory(nil)
-	require.NoError(t, newer.Write(t.Context(), store.Put("servers/default", 1, []byte(`{"format":2}`))))
+	require.NoError(t, newer.Write(t.Context(), store.Put("servers/default", 1, []byte(`{"format":3}`))))
 	day := approval.Budget{Unit: "cents", Limit: 1, Window: 24 * time.Hour}
 	for want, opts := range map[string]approval.Options{
 		"Lease":             {Lease: -1},

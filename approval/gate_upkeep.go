@@ -3,131 +3,84 @@ package approval
 import (
 	"context"
 	"errors"
-	"math"
 	"time"
 
-	"github.com/planapply/planapply/approval/store"
+	"github.com/planapply/planapply/approval/internal/budget"
+	"github.com/planapply/planapply/approval/internal/kv"
+	"github.com/planapply/planapply/approval/internal/outbox"
 )
 
 const (
-	// settleEvery is how soon time's effects are written when nobody reads.
-	settleEvery = 10 * time.Second
-	tidyEvery   = 10 * time.Minute
+	// deadlineInterval is how soon a passed deadline is written when nobody reads.
+	deadlineInterval = 10 * time.Second
+	pruneInterval    = 10 * time.Minute
 )
 
-// upkeep runs until the gate closes. Every replica does the same, harmlessly.
-func (g *Gate) upkeep() {
-	ctx := g.life
-	for round := 1; sleep(ctx, settleEvery); round++ {
-		err := errors.Join(g.clock.sync(ctx), g.settleAll(ctx))
-		// Soon after the start too, since many servers live for minutes only.
-		if round%int(tidyEvery/settleEvery) == 1 {
-			_, tidyErr := g.tidy(ctx, g.clock.now().add(-g.opts.Retention))
-			err = errors.Join(err, tidyErr, g.flushSuppressed(ctx))
+// keepUp does what no caller asks for, until the gate closes. Every replica
+// does the same, harmlessly.
+func (g *Gate) keepUp() {
+	ctx := g.life.open
+	const roundsPerPrune = int(pruneInterval / deadlineInterval)
+	for round := 0; kv.Sleep(ctx, deadlineInterval); round++ {
+		err := errors.Join(g.space.Clock.Sync(ctx), g.records.catchUpAll(ctx))
+		// The first round prunes too, since many servers live for minutes only.
+		if round%roundsPerPrune == 0 {
+			_, pruneErr := g.removeOldData(ctx, g.space.Now().Add(-g.opts.Retention))
+			err = errors.Join(err, pruneErr, g.trail.auditSuppressed(ctx))
 		}
 		if err != nil && ctx.Err() == nil {
-			g.fault(ctx, "upkeep failed", err)
+			g.report.fault(ctx, "upkeep failed", err)
 		}
 	}
 }
 
-func (g *Gate) settleAll(ctx context.Context) error {
-	_, err := g.expire(ctx, math.MaxInt)
-	return errors.Join(err, g.lapse(ctx))
+// removeOldData removes the requests that finished by cutoff, and whatever else
+// has outlived its use. It returns the number of requests.
+func (g *Gate) removeOldData(ctx context.Context, cutoff kv.Instant) (int, error) {
+	requests, err := g.pruner.removeRequests(ctx, cutoff)
+	return requests, errors.Join(
+		err,
+		budget.RemoveOldBuckets(ctx, g.space, g.space.Keys.Budgets()),
+		g.rules.removeExpired(ctx),
+		outbox.RemoveLapsed(ctx, g.space),
+	)
 }
 
-// expire settles up to the given number of batches of requests that are past
-// their deadlines, and returns how many it found.
-func (g *Gate) expire(ctx context.Context, most int) (int, error) {
-	return g.settleIndexed(ctx, before(g.key.deadlines(), g.clock.now()), most)
+// PruneOptions configure [Gate.Prune].
+type PruneOptions struct {
+	// RequestsBefore removes the requests that finished before it. The default
+	// is [Options.Retention] ago.
+	RequestsBefore time.Time
+	// EventsBefore removes the audit events before it. By default all are kept.
+	EventsBefore time.Time
+	// By is the operator, for the event that records a pruning of events.
+	By Principal
 }
 
-// lapse settles the running requests whose leases have ended.
-func (g *Gate) lapse(ctx context.Context) error {
-	_, err := g.settleIndexed(ctx, under(g.key.listing(everyone, StateRunning)), math.MaxInt)
-	return err
+// Pruned counts what [Gate.Prune] removed.
+type Pruned struct {
+	Requests int `json:"requests"`
+	Events   int `json:"events"`
 }
 
-func (g *Gate) settleIndexed(ctx context.Context, r store.Range, most int) (n int, err error) {
-	for index, err := range batches(ctx, g.store, r) {
-		if err != nil {
-			return n, err
-		}
-		records, err := g.loadIndexed(ctx, index)
-		if err != nil {
-			return n, err
-		}
-		for _, r := range records {
-			if r == nil {
-				continue
-			}
-			if _, err := g.settle(ctx, r); err != nil && !errors.Is(err, ErrNotFound) || ctx.Err() != nil {
-				return n, errors.Join(err, ctx.Err())
-			}
-			n++
-		}
-		if most--; most == 0 {
-			break
-		}
+// Prune removes finished requests and, if asked, old audit events, in small
+// batches that stall no caller. Waiting, running and unknown requests are never
+// removed. A gate prunes requests by itself too. opts may be nil.
+func (g *Gate) Prune(ctx context.Context, opts *PruneOptions) (Pruned, error) {
+	if opts == nil {
+		opts = &PruneOptions{}
 	}
-	return n, nil
-}
-
-// tidy removes requests that finished by the cutoff, and whatever else has
-// outlived its use. It returns the number of requests.
-func (g *Gate) tidy(ctx context.Context, cutoff instant) (int, error) {
-	n, err := repeat(func() (int, error) {
-		n, _, err := g.dropRequests(ctx, cutoff)
-		return n, err
-	})
-	return n, errors.Join(err, g.sweep(ctx, g.key.budgets()), g.dropExpiredRules(ctx), g.dropSubscribers(ctx))
-}
-
-// repeat runs a batch until it removes nothing, and returns the sum.
-func repeat(batch func() (int, error)) (sum int, err error) {
-	for conflicts := 0; conflicts < maxRounds; {
-		n, err := batch()
-		switch {
-		case isConflict(err):
-			conflicts++
-		case err != nil || n == 0:
-			return sum, err
-		default:
-			sum += n
-		}
+	cutoff := g.space.Now().Add(-g.opts.Retention)
+	if !opts.RequestsBefore.IsZero() {
+		cutoff = kv.InstantOf(opts.RequestsBefore).Add(-1)
 	}
-	return sum, errAgain
-}
-
-func (g *Gate) dropExpiredRules(ctx context.Context) error {
-	rules, err := g.loadRules(ctx, g.key.rules())
-	for _, r := range rules {
-		if err == nil && r.expired(g.clock.now()) {
-			err = g.store.Write(ctx, store.Delete(r.key))
-		}
+	var pruned Pruned
+	err := g.records.catchUpAll(ctx)
+	if err == nil {
+		pruned.Requests, err = g.removeOldData(ctx, cutoff)
 	}
-	return err
-}
-
-func (g *Gate) dropSubscribers(ctx context.Context) error {
-	for sub, err := range scan(ctx, g.store, under(g.key.subscribers())) {
-		if err != nil {
-			return err
-		}
-		if g.clock.now() < instant(sub.N).add(subscriberTTL) {
-			continue
-		}
-		for e, err := range scan(ctx, g.store, under(g.key.outbox(sub.Key[len(g.key.subscribers()):]))) {
-			if err == nil {
-				err = g.store.Write(ctx, store.Check(sub.Key).If(sub.N), store.Delete(e.Key))
-			}
-			if err != nil {
-				return unlessConflict(err)
-			}
-		}
-		if err := unlessConflict(g.store.Write(ctx, store.Delete(sub.Key).If(sub.N))); err != nil {
-			return err
-		}
+	if err == nil && !opts.EventsBefore.IsZero() {
+		pruned.Events, err = g.trail.prune(ctx, kv.InstantOf(opts.EventsBefore), opts.By)
 	}
-	return nil
+	return pruned, g.report.toReaderError(ctx, err)
 }

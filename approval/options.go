@@ -31,6 +31,11 @@ type Options struct {
 	// its requests from another program. The gate takes that server's budgets
 	// and retention, needs no keys, and can plan and run nothing.
 	Attach bool
+	// InheritSettings starts a worker, or any second program that runs
+	// requests, with the Budgets and Retention that the server of this name
+	// last started with. Leave those two empty. Without it, the gate's own
+	// become the server's.
+	InheritSettings bool
 
 	// Budgets hold beneath every approval.
 	Budgets []Budget
@@ -42,15 +47,19 @@ type Options struct {
 	// author, before the request runs. An error or a panic means no. It does
 	// not govern the caller's own form, or a rule made there: require a quorum
 	// to take the decision from the caller.
+	//
+	// reviewer has the roles that it held when it voted or made its rule. To
+	// notice that someone has since lost a role, look the person up.
 	CanReview func(ctx context.Context, reviewer Principal, r Request) (bool, error)
 	// Risk adds words of your own to the scorer.
 	Risk *risk.Options
 
-	// OnEvent is told of each event that this gate causes, on the goroutine
-	// that caused it, so it should be quick. See [Gate.Subscribe] for durable delivery.
+	// OnEvent is told of each event that this gate causes. The call that caused
+	// it waits, for a second at most, so it should be quick. See
+	// [Gate.Subscribe] for durable delivery.
 	OnEvent func(ctx context.Context, e Event)
 	// Logger gets faults at Error and events at Info. The default is
-	// [slog.Default], with events at Debug.
+	// [slog.Default], with events at Debug. It is waited for as OnEvent is.
 	Logger *slog.Logger
 	// Now replaces the store's clock. It is for tests.
 	Now func() time.Time
@@ -104,8 +113,12 @@ const (
 
 // resolve returns a checked copy of o with its defaults filled in.
 func (o Options) resolve() (Options, error) {
+	if o.InheritSettings && (len(o.Budgets) > 0 || o.Retention != 0) {
+		return o, errors.New("Options.InheritSettings goes with no Budgets or Retention of its own")
+	}
 	o.Name = cmp.Or(o.Name, "default")
-	o.Budgets, o.Reviewers = slices.Clone(o.Budgets), maps.Clone(o.Reviewers)
+	o.Budgets = slices.Clone(o.Budgets)
+	o.Reviewers = maps.Clone(o.Reviewers)
 	o.Logger = cmp.Or(o.Logger, slog.Default())
 	o.RepeatWindow = cmp.Or(o.RepeatWindow, time.Minute)
 	errs := []error{
@@ -128,6 +141,9 @@ func (o Options) resolve() (Options, error) {
 	}
 	if o.Attach && o.Store == nil {
 		errs = append(errs, errors.New("Options.Attach needs Options.Store"))
+	}
+	if o.InheritSettings && o.Store == nil {
+		errs = append(errs, errors.New("Options.InheritSettings needs Options.Store"))
 	}
 	for level, q := range o.Reviewers {
 		if level < risk.Low || level > risk.Critical || q.Count < 1 {

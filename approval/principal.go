@@ -29,6 +29,10 @@ func (p Principal) valid() bool {
 func (p Principal) is(other Principal) bool { return p.ID == other.ID && p.Tenant == other.Tenant }
 
 func (p Principal) clone() Principal {
-	p.Scopes, p.Roles = slices.Clone(p.Scopes), slices.Clone(p.Roles)
+	p.Scopes = slices.Clone(p.Scopes)
+	p.Roles = slices.Clone(p.Roles)
 	return p
 }
+
+// A principalKey identifies a principal, and can key a map.
+type principalKey struct{ tenant, id string }

@@ -1,92 +1,101 @@
 package approval
 
 import (
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"time"
 
-	"github.com/planapply/planapply/internal/exactjson"
+	"github.com/planapply/planapply/approval/internal/budget"
+	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/risk"
 )
 
-// A record is the stored form of a request. It is never changed in place,
-// slices included: a [change] edits a copy.
+// A record is the stored form of a request. Once stored it is never changed in
+// place, slices included: a [change] edits a copy.
 type record struct {
 	facts
 	progress
 
-	version int64  // The entry's N; 0 until it is first written.
-	slot    int64  // For an unwritten ticketless request, the N of its call's slot.
-	body    *body  // Nil unless it was loaded.
-	encoded []byte // The facts as JSON, once they have been written.
+	version     int64 // The entry's N; 0 until it is first written.
+	slotVersion int64 // For an unwritten ticketless request, the N of its call's slot.
+	body        *body // Nil unless it was loaded.
 }
 
 // facts are fixed when a request is planned.
 type facts struct {
-	ID             string          `json:"id"`
-	Caller         Principal       `json:"caller"`
-	Tool           string          `json:"tool"`
-	Advisory       bool            `json:"advisory,omitempty"`
-	Ticketless     bool            `json:"ticketless,omitempty"` // Made by Run.
-	Call           string          `json:"call"`                 // Fingerprint of caller, tool and arguments.
-	Digest         string          `json:"digest"`
-	Shape          string          `json:"shape"` // Fingerprint of the effect's type.
-	Version        string          `json:"version,omitempty"`
+	ID       string    `json:"id"`
+	Caller   Principal `json:"caller"`
+	Tool     string    `json:"tool"`
+	Advisory bool      `json:"advisory,omitempty"`
+	// Ticketless marks a request made by [Op.Run].
+	Ticketless bool `json:"ticketless,omitempty"`
+	// Call is a fingerprint of the caller, the action and the arguments.
+	Call string `json:"call"`
+	// Intent is a fingerprint of the caller, the action and the effect. Requests
+	// that share one are the same. Old format 1 records have none.
+	Intent string `json:"intent,omitempty"`
+	// Digest is the hash of the body.
+	Digest string `json:"digest"`
+	// Shape is a fingerprint of the effect's type.
+	Shape   string `json:"shape"`
+	Version string `json:"version,omitempty"`
+	// Scopes are those that the action needed, for readers who do not have the action.
+	Scopes         []string        `json:"scopes,omitempty"`
 	IdempotencyKey string          `json:"key"`
 	Summary        string          `json:"summary"`
 	Resource       string          `json:"resource,omitempty"`
 	Amounts        Amounts         `json:"amounts,omitempty"`
 	Risk           risk.Assessment `json:"risk"`
-	Args           json.RawMessage `json:"args"` // Masked and bounded, for events.
-	Created        instant         `json:"created"`
-	ApprovalTTL    time.Duration   `json:"ttl"`
+	// Args are masked and bounded, for events.
+	Args        json.RawMessage `json:"args"`
+	Created     kv.Instant      `json:"created"`
+	ApprovalTTL time.Duration   `json:"ttl"`
 }
 
 // progress is what happens to a request.
 type progress struct {
-	State  State  `json:"state"`
-	Task   string `json:"task,omitempty"`
-	Client string `json:"client,omitempty"`
+	State    State     `json:"state"`
+	Features []feature `json:"features,omitempty"`
+	Task     string    `json:"task,omitempty"`
+	Client   string    `json:"client,omitempty"`
 
 	// The wait for approval.
-	Expires   instant  `json:"expires"`
-	Presented bool     `json:"presented,omitempty"` // Expires has moved from the ticket's deadline to its own.
-	Need      need     `json:"need,omitzero"`
-	Asked     instant  `json:"asked,omitempty"`
-	Queued    bool     `json:"queued,omitempty"` // Reviewers were told.
-	Forms     []form   `json:"forms,omitempty"`
-	Ballots   []ballot `json:"ballots,omitempty"`
+
+	Expires kv.Instant `json:"expires"`
+	// Presented means that Expires has moved from the ticket's deadline to the request's.
+	Presented bool `json:"presented,omitempty"`
+	Need      need `json:"need,omitzero"`
+	// Asked is when a person was first asked.
+	Asked kv.Instant `json:"asked,omitempty"`
+	// Queued means that reviewers were told.
+	Queued  bool     `json:"queued,omitempty"`
+	Forms   []form   `json:"forms,omitempty"`
+	Ballots []ballot `json:"ballots,omitempty"`
 
 	// The run.
-	Grant    grant    `json:"grant,omitzero"`
-	RetryKey string   `json:"retry_key,omitempty"`
-	Charges  []charge `json:"charges,omitempty"`
-	Attempt  claim    `json:"attempt,omitzero"`
-	Released bool     `json:"released,omitempty"` // A claim has been handed back.
+
+	Grant grant `json:"grant,omitzero"`
+	// RetryKey is a fingerprint of [CallOptions.RetryKey].
+	RetryKey string          `json:"retry_key,omitempty"`
+	Charges  []budget.Charge `json:"charges,omitempty"`
+	Attempt  claim           `json:"attempt,omitzero"`
+	// HandedBack means that an attempt has given up at its last check.
+	HandedBack bool `json:"released,omitempty"`
 
 	// The outcome.
-	Finished   instant         `json:"finished,omitempty"`
+
+	Finished   kv.Instant      `json:"finished,omitempty"`
 	Message    string          `json:"message,omitempty"`
 	NotApplied bool            `json:"not_applied,omitempty"`
 	Result     json.RawMessage `json:"result,omitempty"`
-	Owed       bool            `json:"owed,omitempty"` // A ticketless caller has yet to hear the outcome.
+	// OutcomeUndelivered means that the caller has yet to hear how it ended. A
+	// ticketless caller's next identical call then gets that, not a new request.
+	OutcomeUndelivered bool `json:"owed,omitempty"`
 
-	// Stamp is that of its newest event, which the next must follow.
-	Stamp instant `json:"stamp"`
-}
-
-// encode returns r as one JSON object.
-func (r *record) encode() (value []byte, err error) {
-	if r.encoded == nil {
-		if r.encoded, err = exactjson.Marshal(&r.facts); err != nil {
-			return nil, err
-		}
-	}
-	rest, err := exactjson.Marshal(&r.progress)
-	if err != nil {
-		return nil, err
-	}
-	return slices.Concat(r.encoded[:len(r.encoded)-1], []byte{','}, rest[1:]), nil
+	// LastEventTime is the stamp of the newest event. Later events must sort after it.
+	LastEventTime kv.Instant `json:"stamp"`
 }
 
 // A grant says what let a request run, or rejected it.
@@ -98,10 +107,81 @@ type grant struct {
 
 // A claim is the right of one attempt to run a request and write its outcome.
 type claim struct {
-	ID      string  `json:"id"`
-	From    State   `json:"from"`    // Where handing it back leads.
-	Started instant `json:"started"` // Of the first attempt.
-	Lease   instant `json:"lease,omitempty"`
+	ID string `json:"id"`
+	// From is the state that handing the claim back leads to.
+	From State `json:"from"`
+	// Started is when the first attempt did.
+	Started kv.Instant `json:"started"`
+	// Lease is how long the attempt is taken to be alive. It is 0 once Apply has returned.
+	Lease kv.Instant `json:"lease,omitempty"`
 	// Continue is the single-use token of a paused attempt.
 	Continue string `json:"continue,omitempty"`
+	// Idempotent means that the first attempt was made by an idempotent action,
+	// and so sent the key that makes a retry safe.
+	Idempotent bool `json:"idempotent,omitempty"`
+	// Retried means that an earlier attempt may have worked, whatever this one does.
+	Retried bool `json:"retried,omitempty"`
+}
+
+// A form is a prompt that was shown to the caller's own user.
+type form struct {
+	Token string     `json:"token"`
+	Shown kv.Instant `json:"shown"`
+	// OffersRule means that "approve always" was among its choices.
+	OffersRule bool `json:"always,omitempty"`
+	Spent      bool `json:"spent,omitempty"`
+}
+
+// A feature is something in a record that its safety rests on, and that a
+// release which does not know it would overlook. Such a release refuses the record.
+type feature string
+
+const featureInPerson feature = "in_person" // See need.InPerson.
+
+var knownFeatures = []feature{featureInPerson}
+
+// featuresUsed returns what a reader of r must know.
+func (r *record) featuresUsed() []feature {
+	var used []feature
+	if r.Need.InPerson {
+		used = append(used, featureInPerson)
+	}
+	return used
+}
+
+// check refuses a decoded record that this release cannot safely act on.
+func (r *record) check(id string) error {
+	if r.ID != id || !r.State.known() {
+		return fmt.Errorf("it is not the record of request %s", id)
+	}
+	for _, f := range r.Features {
+		if !slices.Contains(knownFeatures, f) {
+			return fmt.Errorf("it uses %q, a feature of a newer release", f)
+		}
+	}
+	return nil
+}
+
+func (r *record) stored() bool { return r.version != 0 }
+
+func (r *record) paused() bool { return r.State == StateRunning && r.Attempt.Continue != "" }
+
+// mayHaveRun reports whether r has ended, or is unknown, with some or all of
+// its effect possibly done.
+func (r *record) mayHaveRun() bool {
+	return r.State == StateApplied || r.State == StateUnknown || r.State == StateFailed && !r.NotApplied
+}
+
+// intentOf returns the intent that r has if identity stands for its effect.
+func (r *record) intentOf(identity []byte) string {
+	sum := sha256.Sum256(identity) // It can be megabytes, which Fingerprint would copy.
+	return kv.Fingerprint("intent", r.Caller.Tenant, r.Caller.ID, r.Tool, actionKind(r.Advisory), string(sum[:]))
+}
+
+// actionKind keeps an advisory action apart from a real one of the same name.
+func actionKind(advisory bool) string {
+	if advisory {
+		return "advisory"
+	}
+	return "gated"
 }

@@ -1,105 +1,151 @@
 package approval
 
 import (
-	"crypto/sha256"
-	"encoding/base64"
-	"encoding/binary"
-	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/planapply/planapply/approval/internal/kv"
+	"github.com/planapply/planapply/approval/store"
 )
 
-// A keyspace names one server's entries in the store. It is the whole layout:
-//
-//	servers/NAME              the server's settings
-//	s/NAME/key                its generated key
-//	s/NAME/r/ID               a request's record; N is a random version
-//	s/NAME/r/ID/b             its body, written once
-//	s/NAME/i/SCOPE/STATE/…    listings, in order of creation
-//	s/NAME/d/DEADLINE+ID      waiting requests, by deadline
-//	s/NAME/f/TIME+ID          finished requests, by time, each with its other keys
-//	s/NAME/c/CALL             the latest ticketless request for a call
-//	s/NAME/c/CALL/TIME+ID     how people lately decided that call
-//	s/NAME/l/RESOURCE         the request that holds a resource
-//	s/NAME/n/CALLER           a count of open requests
-//	s/NAME/k/CALLER+TOOL      a count of approvals since the last rejection
-//	s/NAME/g/TENANT/CALLER/ID a standing rule
-//	s/NAME/u/BUDGET/SUBJECT/… a budget's total and its buckets
-//	s/NAME/e/EVENT            an audit event; N is its place in its chain
-//	s/NAME/r/ID/e/EVENT       a request's events
-//	s/NAME/h/CHAIN, p/CHAIN   a chain's newest event, and its last pruned one
-//	s/NAME/chains             a count of chains
-//	s/NAME/w/SUBSCRIBER       when a subscriber was last seen
-//	s/NAME/o/SUBSCRIBER/…     its undelivered events, by when they are due
-//
-// Text that a caller chooses appears in keys only as a [fingerprint].
-type keyspace string
+// This file derives from a record every other entry that the request has, so
+// that no caller of [records.commit] has to think of them. [kv.Keys] has the layout.
 
-const serversPrefix = "servers/"
-
-func newKeyspace(name string) keyspace { return keyspace("s/" + url.PathEscape(name) + "/") }
-
-func (k keyspace) at(rest string) string { return string(k) + rest }
-
-func (k keyspace) settings() string          { return serversPrefix + string(k[2:len(k)-1]) }
-func (k keyspace) secret() string            { return k.at("key") }
-func (k keyspace) record(id string) string   { return string(k) + "r/" + id }
-func (k keyspace) body(id string) string     { return string(k) + "r/" + id + "/b" }
-func (k keyspace) eventsOf(id string) string { return string(k) + "r/" + id + "/e/" }
-func (k keyspace) deadlines() string         { return k.at("d/") }
-func (k keyspace) finished() string          { return k.at("f/") }
-func (k keyspace) slot(call string) string   { return string(k) + "c/" + call }
-func (k keyspace) decided(call string) string {
-	return string(k) + "c/" + call + "/"
-}
-func (k keyspace) open(p Principal) string  { return string(k) + "n/" + callerScope(p) }
-func (k keyspace) rules() string            { return k.at("g/") }
-func (k keyspace) budgets() string          { return k.at("u/") }
-func (k keyspace) events() string           { return k.at("e/") }
-func (k keyspace) heads() string            { return k.at("h/") }
-func (k keyspace) floors() string           { return k.at("p/") }
-func (k keyspace) chainCount() string       { return k.at("chains") }
-func (k keyspace) subscribers() string      { return k.at("w/") }
-func (k keyspace) outbox(sub string) string { return string(k) + "o/" + sub + "/" }
-
-func (k keyspace) resource(r *record) string {
-	return string(k) + "l/" + fingerprint(r.Caller.Tenant, r.Resource)
-}
-
-func (k keyspace) streak(r *record) string {
-	return string(k) + "k/" + fingerprint(r.Caller.Tenant, r.Caller.ID, r.Tool, kindOf(r.Advisory))
-}
-
-// listing returns the prefix of the requests of a scope in a state, or in any
-// state if it is empty.
-func (k keyspace) listing(scope string, s State) string {
-	return string(k) + "i/" + scope + "/" + string(s) + "/"
-}
-
-// everyone is the scope of all tenants. The empty tenant has no listings of
-// its own, which spares a single-tenant server a third of them.
-const everyone = "*"
-
-func tenantScope(tenant string) string {
-	if tenant == "" {
-		return everyone
+// appendIndexOps appends the writes that follow from the change.
+func (ch *change) appendIndexOps(ops []store.Op, maxOpen int) []store.Op {
+	keys := ch.keys
+	r := ch.rec
+	var from State // Empty for a new request.
+	var had []string
+	if ch.old.stored() {
+		from = ch.old.State
+		had = ch.old.stateEntries(keys)
+	} else {
+		ops = ch.appendFirstWrite(ops)
 	}
-	return fingerprint(tenant)
+
+	has := r.stateEntries(keys)
+	for _, key := range had {
+		if !slices.Contains(has, key) {
+			ops = append(ops, store.Delete(key))
+		}
+	}
+	for _, key := range has {
+		if !slices.Contains(had, key) {
+			ops = append(ops, store.Put(key, 1, []byte(r.State)))
+		}
+	}
+
+	if r.State.Final() && (!from.Final() || !slices.Equal(had, has)) {
+		// Pruning reads only this entry, which names the others.
+		others := append(r.listingEntries(keys, ""), has...)
+		if r.Ticketless {
+			others = append(others, keys.Slot(r.Call))
+		}
+		ops = append(ops, store.Put(keys.Finished()+r.Finished.Key()+r.ID, 1, []byte(strings.Join(others, "\n"))))
+	}
+
+	switch {
+	case from == "" && r.State.open():
+		ops = append(ops, store.Add(r.openCountKey(keys), 1, nil).IfBetween(0, int64(maxOpen)-1))
+	case !from.open() && r.State.open():
+		ops = append(ops, store.Add(r.openCountKey(keys), 1, nil))
+	case from.open() && !r.State.open():
+		ops = append(ops, store.Add(r.openCountKey(keys), -1, nil))
+	}
+
+	switch {
+	case r.Resource == "":
+	case !from.claimed() && r.State.claimed():
+		ops = append(ops, store.Put(r.resourceKey(keys), 1, []byte(r.ID)).If(0))
+	case from.claimed() && !r.State.claimed():
+		ops = append(ops, store.Delete(r.resourceKey(keys)))
+	}
+	return ops
 }
 
-func callerScope(p Principal) string { return fingerprint(p.Tenant, p.ID) }
-
-func kindOf(advisory bool) string {
-	if advisory {
-		return "advisory"
+// appendFirstWrite appends the entries that a request has as long as it is kept.
+func (ch *change) appendFirstWrite(ops []store.Op) []store.Op {
+	r := ch.rec
+	if r.Ticketless {
+		ops = append(ops, store.Put(ch.keys.Slot(r.Call), r.version, []byte(r.ID)).If(r.slotVersion))
 	}
-	return "gated"
+	ops = append(ops, store.Put(ch.keys.Body(r.ID), 1, r.body.raw))
+	for _, key := range r.listingEntries(ch.keys, "") {
+		ops = append(ops, store.Put(key, 1, nil))
+	}
+	return ops
 }
 
-// fingerprint hashes length-prefixed parts to 144 bits of key-safe text.
-func fingerprint(parts ...string) string {
-	buf := make([]byte, 0, 256)
-	for _, p := range parts {
-		buf = append(binary.AppendUvarint(buf, uint64(len(p))), p...)
+// listingEntries returns r's keys in the listings of a state, or of any state.
+func (r *record) listingEntries(keys kv.Keys, state State) []string {
+	place := r.Created.Key() + r.ID
+	entries := make([]string, 0, 6)
+	entries = append(entries,
+		keys.Listing(kv.Everyone, string(state))+place,
+		keys.Listing(kv.CallerScope(r.Caller.Tenant, r.Caller.ID), string(state))+place)
+	if scope := kv.TenantScope(r.Caller.Tenant); scope != kv.Everyone {
+		entries = append(entries, keys.Listing(scope, string(state))+place)
 	}
-	sum := sha256.Sum256(buf)
-	return base64.RawURLEncoding.EncodeToString(sum[:18])
+	return entries
+}
+
+// stateEntries returns the keys that r has in its present state. Each ends
+// with r's id, and holds the state that r had when it was added.
+func (r *record) stateEntries(keys kv.Keys) []string {
+	var entries []string
+	if r.State.listedApart() {
+		entries = r.listingEntries(keys, r.State)
+	}
+	switch {
+	case r.State.Waiting():
+		entries = append(entries, keys.Deadlines()+r.Expires.Key()+r.ID)
+	case r.State == StateRunning:
+		entries = append(entries, keys.Listing(kv.Everyone, string(StateRunning))+r.Created.Key()+r.ID)
+	case r.decidedByPerson():
+		entries = append(entries, keys.Decisions(r.Call)+r.Finished.Key()+r.ID)
+	}
+	if place := r.placeInIntent(); r.Intent != "" && place != "" {
+		entries = append(entries, keys.Intent(r.Intent)+place)
+	}
+	return entries
+}
+
+func (r *record) decidedByPerson() bool {
+	return r.State == StateRejected && r.Grant.Via != ViaHook || r.State == StateApplied && r.Need.Person
+}
+
+// The requests of an intent are indexed in three groups, so that the one that
+// matters is found with a short scan however many there are.
+const (
+	groupClaimed = "c/" // Running or unknown, by time of creation.
+	groupRan     = "r/" // Finished and may have run, by the time that they finished.
+	groupWaiting = "w/" // By time of creation.
+)
+
+// sameWindow is how long after a request may have run the same one says so.
+const sameWindow = 24 * time.Hour
+
+// placeInIntent returns r's key under its intent, or "" if it ended with no effect.
+func (r *record) placeInIntent() string {
+	switch {
+	case r.State.Waiting():
+		return groupWaiting + r.Created.Key() + r.ID
+	case r.State.claimed():
+		return groupClaimed + r.Created.Key() + r.ID
+	case r.mayHaveRun():
+		return groupRan + r.Finished.Key() + r.ID
+	}
+	return ""
+}
+
+func (r *record) openCountKey(keys kv.Keys) string {
+	return keys.OpenCount(r.Caller.Tenant, r.Caller.ID)
+}
+
+func (r *record) resourceKey(keys kv.Keys) string { return keys.Resource(r.Caller.Tenant, r.Resource) }
+
+func (r *record) streakKey(keys kv.Keys) string {
+	return keys.Streak(r.Caller.Tenant, r.Caller.ID, r.Tool, actionKind(r.Advisory))
 }

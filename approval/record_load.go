@@ -3,81 +3,68 @@ package approval
 import (
 	"bytes"
 	"context"
-	"strings"
+	"errors"
+	"sync"
 	"sync/atomic"
 
+	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/approval/store"
 )
 
-// recent spares decoding the waiting records that this process has just
-// written. The store is still read, and its bytes must be the same.
-type recent [256]atomic.Pointer[written]
+// records reads and writes one server's requests. It knows their states and
+// indexes, and nothing of actions, hooks or callers.
+type records struct {
+	space   *kv.Space
+	trail   *trail
+	report  *reporter
+	maxOpen int // Limits.OpenRequests
 
-type written struct {
-	rec   record
-	value []byte
+	justWritten decodeCache
+	// abandoned holds, by attempt id, the record as it was before each claim
+	// that this process gave up on. See [records.abandonClaim].
+	abandoned sync.Map
 }
 
-func (c *recent) slot(version int64) *atomic.Pointer[written] { return &c[uint8(version)] }
-
-func (c *recent) keep(r *record, value []byte) {
-	if r.State.Waiting() {
-		w := &written{*r, value}
-		w.rec.body = nil
-		c.slot(r.version).Store(w)
-	}
-}
-
-func (g *Gate) parse(e store.Entry) (*record, error) {
-	if e.N == 0 {
+// load reads a request and its body, as stored: see [records.catchUp]. The
+// error is [ErrNotFound] if there is none.
+func (s *records) load(ctx context.Context, id string) (*record, error) {
+	if !kv.LooksLikeID(id) {
 		return nil, errNoRequest()
 	}
-	if w := g.recent.slot(e.N).Load(); w != nil && w.rec.version == e.N && bytes.Equal(w.value, e.Value) {
-		return new(w.rec), nil
-	}
-	r := &record{version: e.N}
-	return r, decode(e, r)
-}
-
-func errNoRequest() *Error { return objection(ErrNotFound, "no such request") }
-
-// idLength and idAlphabet describe the text of a ticket.ID.
-const (
-	idLength   = 26
-	idAlphabet = "abcdefghijklmnopqrstuvwxyz234567"
-)
-
-func idLike(s string) bool { return s != "" && len(s) <= idLength && strings.Trim(s, idAlphabet) == "" }
-
-// idIn returns the request id that ends the key of an index entry.
-func idIn(e store.Entry) string { return e.Key[max(0, len(e.Key)-idLength):] }
-
-// load reads a request and its body, as stored: time has not been applied.
-func (g *Gate) load(ctx context.Context, id string) (*record, error) {
-	if !idLike(id) {
-		return nil, errNoRequest()
-	}
-	entries, err := g.store.Get(ctx, g.key.record(id), g.key.body(id))
+	entries, err := s.space.Store.Get(ctx, s.space.Keys.Record(id), s.space.Keys.Body(id))
 	if err != nil {
 		return nil, err
 	}
-	r, err := g.parse(entries[0])
+	r, err := s.decode(entries[0])
 	if err != nil {
 		return nil, err
 	}
-	return r, r.attach(entries[1])
+	r.body = parseBody(entries[1].Value, r.Digest)
+	if r.body == nil {
+		return nil, &kv.UnreadableError{Key: entries[1].Key, Cause: errors.New("it does not match its digest")}
+	}
+	return r, nil
+}
+
+// loadCurrent is load followed by [records.catchUp].
+func (s *records) loadCurrent(ctx context.Context, id string) (*record, error) {
+	r, err := s.load(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return s.catchUp(ctx, r)
 }
 
 // reload reads old's record again, and keeps its body.
-func (g *Gate) reload(ctx context.Context, old *record) (*record, error) {
-	e, err := g.get(ctx, g.key.record(old.ID))
+func (s *records) reload(ctx context.Context, old *record) (*record, error) {
+	e, err := s.space.Get(ctx, s.space.Keys.Record(old.ID))
 	if err != nil {
 		return nil, err
 	}
 	if e.N != 0 && e.N == old.version {
 		return old, nil
 	}
-	r, err := g.parse(e)
+	r, err := s.decode(e)
 	if err != nil {
 		return nil, err
 	}
@@ -86,24 +73,109 @@ func (g *Gate) reload(ctx context.Context, old *record) (*record, error) {
 }
 
 // loadIndexed reads the records that index entries point at, without their
-// bodies. One that was pruned meanwhile is nil.
-func (g *Gate) loadIndexed(ctx context.Context, index []store.Entry) ([]*record, error) {
+// bodies. One that was pruned meanwhile, or cannot be read, is nil.
+func (s *records) loadIndexed(ctx context.Context, index []store.Entry) ([]*record, error) {
 	keys := make([]string, len(index))
 	for i, e := range index {
-		keys[i] = g.key.record(idIn(e))
+		keys[i] = s.space.Keys.Record(kv.IDIn(e))
 	}
-	entries, err := g.store.Get(ctx, keys...)
+	entries, err := s.space.Store.Get(ctx, keys...)
 	if err != nil {
 		return nil, err
 	}
-	records := make([]*record, len(entries))
+	found := make([]*record, len(entries))
 	for i, e := range entries {
-		if e.N == 0 {
-			continue
-		}
-		if records[i], err = g.parse(e); err != nil {
+		found[i], err = s.decode(e)
+		if err != nil && !s.goneOrUnreadable(ctx, err) {
 			return nil, err
 		}
 	}
-	return records, nil
+	return found, nil
+}
+
+// idsIn returns the ids of all the requests in a listing, oldest first.
+func (s *records) idsIn(ctx context.Context, listing string) ([]string, error) {
+	all := kv.Under(listing)
+	all.Limit = 1000
+	var ids []string
+	for e, err := range s.space.Scan(ctx, all) {
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, kv.IDIn(e))
+	}
+	return ids, nil
+}
+
+// goneOrUnreadable reports whether err is one that work on many requests passes over.
+func (s *records) goneOrUnreadable(ctx context.Context, err error) bool {
+	return errors.Is(err, ErrNotFound) || s.report.skips(ctx, err)
+}
+
+func (s *records) decode(e store.Entry) (*record, error) {
+	if e.N == 0 {
+		return nil, errNoRequest()
+	}
+	if r := s.justWritten.find(e); r != nil {
+		return r, nil
+	}
+	r := &record{version: e.N}
+	if err := kv.Decode(e, r); err != nil {
+		return nil, err
+	}
+	if err := r.check(kv.IDIn(e)); err != nil {
+		return nil, &kv.UnreadableError{Key: e.Key, Cause: err}
+	}
+	return r, nil
+}
+
+// waitFor returns r once it satisfies done. On an error it returns r as last seen.
+func (s *records) waitFor(ctx context.Context, r *record, done func(*record) bool) (*record, error) {
+	wake, stop := s.space.Signals.Listen(r.ID)
+	defer stop()
+	for {
+		latest, err := s.reload(ctx, r)
+		if err == nil {
+			latest, err = s.catchUp(ctx, latest)
+		}
+		if err != nil {
+			return r, err
+		}
+		r = latest
+		if done(r) {
+			return r, nil
+		}
+		if !kv.SleepOrWake(ctx, kv.PollInterval, wake) {
+			return r, ctx.Err()
+		}
+	}
+}
+
+// A decodeCache spares decoding a waiting record that this process has just
+// written, as an apply does after its plan. The store is still read, and its
+// bytes must be the same. BenchmarkPlanAndApply is about a tenth slower without it.
+type decodeCache [256]atomic.Pointer[cachedRecord]
+
+type cachedRecord struct {
+	rec   record
+	value []byte
+}
+
+func (c *decodeCache) slot(version int64) *atomic.Pointer[cachedRecord] { return &c[uint8(version)] }
+
+func (c *decodeCache) keep(r *record, value []byte) {
+	if !r.State.Waiting() {
+		return
+	}
+	cached := &cachedRecord{rec: *r, value: value}
+	cached.rec.body = nil
+	c.slot(r.version).Store(cached)
+}
+
+func (c *decodeCache) find(e store.Entry) *record {
+	cached := c.slot(e.N).Load()
+	if cached == nil || cached.rec.version != e.N || cached.rec.ID != kv.IDIn(e) || !bytes.Equal(cached.value, e.Value) {
+		return nil
+	}
+	return new(cached.rec)
 }

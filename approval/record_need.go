@@ -2,47 +2,74 @@ package approval
 
 import (
 	"slices"
-	"strings"
+
+	"github.com/planapply/planapply/approval/internal/quorum"
 )
 
 // A need is the approval that a request requires. It only ever rises.
 type need struct {
 	Person bool `json:"person,omitempty"`
-	// Firm means that a hook asked, so no standing rule stands in.
-	Firm      bool     `json:"firm,omitempty"`
+	// AskedByHook means that a policy asked, so no standing rule stands in.
+	AskedByHook bool `json:"firm,omitempty"`
+	// InPerson means that someone must be shown our own prompt or page: no rule,
+	// client's prompt or [RunUnconfirmed] stands in.
+	InPerson       bool   `json:"in_person,omitempty"`
+	InPersonReason string `json:"in_person_reason,omitempty"`
+	// Reason is the policy's. See [need.why].
 	Reason    string   `json:"reason,omitempty"`
 	Reviewers []Quorum `json:"reviewers,omitempty"`
 	Phrase    string   `json:"phrase,omitempty"`
 }
 
-// raise returns the higher of n and m in every respect, and whether that is
-// more than n.
-func (n need) raise(m need) (need, bool) {
-	rose := m.Person && !n.Person || m.Firm && !n.Firm || m.Phrase != "" && m.Phrase != n.Phrase
-	n.Person, n.Firm = n.Person || m.Person, n.Firm || m.Firm
-	if m.Phrase != "" {
-		n.Phrase = m.Phrase
-	}
-	n.Reviewers = slices.Clone(n.Reviewers)
-	for _, q := range m.Reviewers {
-		i := slices.IndexFunc(n.Reviewers, func(have Quorum) bool { return have.Role == q.Role })
-		switch {
-		case i < 0:
-			n.Reviewers, rose = append(n.Reviewers, q), true
-		case n.Reviewers[i].Count < q.Count:
-			n.Reviewers[i], rose = q, true
+// raise returns the higher of n and other in every respect, and whether that
+// is more than n.
+func (n need) raise(other need) (need, bool) {
+	rose := false
+	raiseFlag := func(have *bool, want bool) {
+		if want && !*have {
+			*have = true
+			rose = true
 		}
 	}
-	if rose && m.Reason != "" {
-		n.Reason = m.Reason
+	raiseFlag(&n.Person, other.Person)
+	raiseFlag(&n.AskedByHook, other.AskedByHook)
+	if other.Phrase != "" && other.Phrase != n.Phrase {
+		n.Phrase = other.Phrase
+		rose = true
+	}
+	n.Reviewers = slices.Clone(n.Reviewers)
+	for _, wanted := range other.Reviewers {
+		i := slices.IndexFunc(n.Reviewers, func(have Quorum) bool { return have.Role == wanted.Role })
+		switch {
+		case i < 0:
+			n.Reviewers = append(n.Reviewers, wanted)
+			rose = true
+		case n.Reviewers[i].Count < wanted.Count:
+			n.Reviewers[i] = wanted
+			rose = true
+		}
+	}
+	if rose && other.Reason != "" {
+		n.Reason = other.Reason
 	}
 	return n, rose
 }
 
-// light reports whether a bare yes from anyone meets the need.
-func (n need) light() bool { return len(n.Reviewers) == 0 && n.Phrase == "" }
+// why says why a person is needed.
+func (n need) why() string {
+	if n.InPersonReason == "" || n.Reason == "" {
+		return n.InPersonReason + n.Reason
+	}
+	return n.InPersonReason + "; " + n.Reason
+}
 
-// A ballot is a stored vote.
+func (n need) hasQuorum() bool { return len(n.Reviewers) > 0 }
+
+// allowsStandIn reports whether something less than a person's vote, such as a
+// rule or a client's own prompt, can meet the need.
+func (n need) allowsStandIn() bool { return !n.InPerson && !n.hasQuorum() && n.Phrase == "" }
+
+// A ballot is a stored vote, with what its voter was required to confirm.
 type ballot struct {
 	Vote
 	Phrase string `json:"phrase,omitempty"`
@@ -50,85 +77,57 @@ type ballot struct {
 
 // counts reports whether b is an approval under the request's present need.
 func (r *record) counts(b ballot) bool {
-	if b.Decision != DecisionApprove || r.Need.Phrase != "" && b.Phrase != r.Need.Phrase {
+	switch {
+	case b.Decision != DecisionApprove:
+		return false
+	case r.Need.Phrase != "" && b.Phrase != r.Need.Phrase:
+		return false
+	case r.Need.hasQuorum():
+		return b.Via == ViaReviewer && r.fitsQuorum(b.By)
+	}
+	return true
+}
+
+// fitsQuorum reports whether p's approval would count toward one of r's quorums.
+func (r *record) fitsQuorum(p Principal) bool {
+	if p.is(r.Caller) {
 		return false
 	}
-	return len(r.Need.Reviewers) == 0 || b.Via == ViaReviewer && r.eligible(b.By)
+	return slices.ContainsFunc(r.Need.Reviewers, func(q Quorum) bool { return quorum.Quorum(q).Admits(p.Roles) })
 }
 
-// eligible reports whether p's approval would count toward a quorum.
-func (r *record) eligible(p Principal) bool {
-	return !p.is(r.Caller) && slices.ContainsFunc(r.Need.Reviewers, func(q Quorum) bool { return q.admits(p) })
-}
-
-// missing returns what is left of each quorum. A reviewer counts for one named
-// role only, whichever leaves least; a quorum of any role counts everyone.
-func (r *record) missing() []Quorum {
-	s := seating{quorums: r.Need.Reviewers, seated: make([][]Principal, len(r.Need.Reviewers))}
-	voters := 0
+// missingReviewers returns what is left of each quorum.
+func (r *record) missingReviewers() []Quorum {
+	var required []quorum.Quorum
+	for _, q := range r.Need.Reviewers {
+		required = append(required, quorum.Quorum(q))
+	}
+	var voters [][]string
 	for _, b := range r.Ballots {
 		if r.counts(b) {
-			voters++
-			s.seat(b.By, make([]bool, len(s.quorums)))
+			voters = append(voters, b.By.Roles)
 		}
 	}
-	var left []Quorum
-	for i, q := range s.quorums {
-		if q.Count -= len(s.seated[i]); q.Role == "" {
-			q.Count -= voters
-		}
-		if q.Count > 0 {
-			left = append(left, q)
-		}
+	var missing []Quorum
+	for _, q := range quorum.Missing(required, voters) {
+		missing = append(missing, Quorum(q))
 	}
-	return left
-}
-
-// A seating matches reviewers to the quorums of named roles.
-type seating struct {
-	quorums []Quorum
-	seated  [][]Principal
-}
-
-// seat finds p a place, moving others to quorums not yet tried if it must.
-func (s *seating) seat(p Principal, tried []bool) bool {
-	for i, q := range s.quorums {
-		if tried[i] || q.Role == "" || !q.admits(p) {
-			continue
-		}
-		if tried[i] = true; len(s.seated[i]) < q.Count {
-			s.seated[i] = append(s.seated[i], p)
-			return true
-		}
-		for j, other := range s.seated[i] {
-			if s.seat(other, tried) {
-				s.seated[i][j] = p
-				return true
-			}
-		}
-	}
-	return false
+	return missing
 }
 
 // approved reports whether people have given all the approval that r needs.
 func (r *record) approved() bool {
-	return slices.ContainsFunc(r.Ballots, r.counts) && len(r.missing()) == 0
+	return slices.ContainsFunc(r.Ballots, r.counts) && len(r.missingReviewers()) == 0
 }
 
-// approvers returns who approved, and how the last of them did.
-func (r *record) approvers() (ids []string, via Via) {
+// grantByVotes names who approved r, and how the last of them did.
+func (r *record) grantByVotes() grant {
+	var g grant
 	for _, b := range r.Ballots {
 		if r.counts(b) {
-			ids, via = append(ids, b.By.ID), b.Via
+			g.By = append(g.By, b.By.ID)
+			g.Via = b.Via
 		}
 	}
-	return ids, via
-}
-
-func wordQuorums(qs []Quorum) string {
-	words := make([]string, len(qs))
-	for i, q := range qs {
-		words[i] = q.String()
-	}
-	return strings.Join(words, " and ")
+	return g
 }

@@ -2,8 +2,6 @@ package approval
 
 import (
 	"encoding/json"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/planapply/planapply/risk"
@@ -95,40 +93,3 @@ const (
 	ViaReviewer     Via = "reviewer"      // Someone decided from the queue.
 	ViaSkipped      Via = "skipped"       // It ran under [RunUnconfirmed].
 )
-
-// request returns r for people to see, with its body if that was loaded.
-func (g *Gate) request(r *record) Request {
-	out := Request{
-		ID: r.ID, Server: g.opts.Name, State: r.State, Principal: r.Caller.clone(), Tool: r.Tool,
-		Advisory: r.Advisory, Task: r.Task, Client: r.Client,
-		Summary: r.Summary, Resource: r.Resource, Amounts: maps.Clone(r.Amounts), Risk: r.assessment(), Digest: r.Digest,
-		Reason: r.Need.Reason, Reviewers: slices.Clone(r.Need.Reviewers), Phrase: r.Need.Phrase,
-		Votes: r.votes(), Via: r.Grant.Via, Message: r.Message, IdempotencyKey: r.IdempotencyKey,
-		CreatedAt: r.Created.time(), FinishedAt: r.Finished.time(),
-	}
-	if r.State.Waiting() {
-		out.ExpiresAt, out.Missing = r.Expires.time(), r.missing()
-	}
-	if r.State.claimed() {
-		out.LeaseUntil = r.Attempt.Lease.time()
-	}
-	if r.body != nil {
-		out.Arguments, out.Plan = slices.Clone(r.body.shownArgs), slices.Clone(r.body.shownEffect)
-	}
-	return out
-}
-
-func (r *record) votes() []Vote {
-	var votes []Vote
-	for _, b := range r.Ballots {
-		b.By = b.By.clone()
-		votes = append(votes, b.Vote)
-	}
-	return votes
-}
-
-func (r *record) assessment() risk.Assessment {
-	a := r.Risk
-	a.Reasons = slices.Clone(a.Reasons)
-	return a
-}

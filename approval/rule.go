@@ -1,18 +1,10 @@
 package approval
 
 import (
-	"context"
-	"encoding/json"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/planapply/planapply/approval/store"
+	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/internal/glob"
-	"github.com/planapply/planapply/internal/safetext"
-	"github.com/planapply/planapply/risk"
-	"github.com/planapply/planapply/ticket"
 )
 
 // A Rule is a person's standing approval of calls in that person's tenant. It
@@ -49,95 +41,6 @@ type RuleOptions struct {
 	TTL time.Duration
 }
 
-// AddRule makes a standing rule on behalf of author, who must be a person.
-// opts may be nil.
-func (g *Gate) AddRule(ctx context.Context, author Principal, pattern string, opts *RuleOptions) (Rule, error) {
-	if opts == nil {
-		opts = &RuleOptions{}
-	}
-	switch {
-	case !author.valid():
-		return Rule{}, objection(ErrUnauthenticated, "a rule needs an author")
-	case pattern == "" || strings.TrimSpace(safetext.Line(pattern, maxLabel)) != pattern:
-		return Rule{}, objection(ErrInvalidArguments, "a pattern is 1 to %d visible characters, with no space around them", maxLabel)
-	case opts.TTL < 0:
-		return Rule{}, objection(ErrInvalidArguments, "a rule's TTL cannot be negative")
-	case checkAmounts(opts.Max) != nil:
-		return Rule{}, objection(ErrInvalidArguments, "a rule's maximum needs named units and amounts from 0 to %d", int64(maxAmount))
-	}
-	rule := Rule{Pattern: pattern, Principal: opts.Principal, Max: maps.Clone(opts.Max), Author: author.clone()}
-	put, event, err := g.newRule(&rule, opts.TTL, ViaReviewer)
-	if err == nil {
-		err = g.audit(ctx, event, put)
-	}
-	if err != nil {
-		return Rule{}, g.forReader(ctx, err)
-	}
-	return rule, nil
-}
-
-// RevokeRule ends a rule of by's tenant at once: no claim relies on it
-// afterwards. Anyone of the tenant may, since that only makes calls ask again.
-func (g *Gate) RevokeRule(ctx context.Context, ruleID string, by Principal) error {
-	if !by.valid() {
-		return objection(ErrUnauthenticated, "revoking a rule needs a reviewer")
-	}
-	rules, err := g.loadRules(ctx, g.key.rules()+fingerprint(by.Tenant)+"/")
-	if err != nil {
-		return g.forReader(ctx, err)
-	}
-	if i := slices.IndexFunc(rules, func(r Rule) bool { return r.ID == ruleID }); i >= 0 {
-		rule := rules[i]
-		err := g.audit(ctx, rule.event(EventRuleRevoked, by, ViaReviewer), store.Delete(rule.key).If(rule.version))
-		if !isConflict(err) {
-			return g.forReader(ctx, err)
-		}
-	}
-	return objection(ErrNotFound, "no such rule")
-}
-
-// Rules returns the rules in force, oldest first. A caller sees those that cover it.
-func (v View) Rules(ctx context.Context) ([]Rule, error) {
-	prefix := v.g.key.rules()
-	if v.role != operator {
-		prefix += fingerprint(v.who.Tenant) + "/"
-	}
-	if err := v.check(); err != nil {
-		return nil, err
-	}
-	rules, err := v.g.loadRules(ctx, prefix)
-	now := v.g.clock.now()
-	rules = slices.DeleteFunc(rules, func(r Rule) bool {
-		return r.expired(now) || v.role == caller && r.Principal != "" && r.Principal != v.who.ID
-	})
-	slices.SortStableFunc(rules, func(a, b Rule) int { return a.CreatedAt.Compare(b.CreatedAt) })
-	return rules, v.g.forReader(ctx, err)
-}
-
-// newRule completes rule, and returns the write and the event that make it.
-func (g *Gate) newRule(rule *Rule, ttl time.Duration, via Via) (store.Op, *Event, error) {
-	now := g.clock.now()
-	rule.ID, rule.Server, rule.CreatedAt = ticket.NewID().String(), g.opts.Name, now.time()
-	if ttl > 0 {
-		rule.ExpiresAt = now.add(ttl).time()
-	}
-	value, err := json.Marshal(rule)
-	put := store.Put(g.rulesOf(rule.Author.Tenant, rule.Principal)+rule.ID, 1, value)
-	return put, rule.event(EventRuleAdded, rule.Author, via), err
-}
-
-// alwaysAllow adds the rule that a form offered.
-func (ch *change) alwaysAllow() error {
-	r := ch.rec
-	put, event, err := ch.g.newRule(&Rule{
-		Pattern: r.Tool, Exact: true, Advisory: r.Advisory, Principal: r.Caller.ID, Max: r.Amounts,
-		Author: Principal{ID: r.Caller.ID, Tenant: r.Caller.Tenant},
-	}, alwaysDuration, ViaForm)
-	event.RequestID = r.ID
-	ch.ops, ch.events = append(ch.ops, put), append(ch.events, event)
-	return err
-}
-
 func (r *Rule) event(kind EventKind, by Principal, via Via) *Event {
 	e := &Event{
 		Kind: kind, Tenant: r.Author.Tenant, Principal: r.Principal, Tool: r.Pattern, Amounts: r.Max,
@@ -149,31 +52,13 @@ func (r *Rule) event(kind EventKind, by Principal, via Via) *Event {
 	return e
 }
 
-func (g *Gate) rulesOf(tenant, callerID string) string {
-	return g.key.rules() + fingerprint(tenant) + "/" + fingerprint(callerID) + "/"
+func (r *Rule) expired(now kv.Instant) bool {
+	return !r.ExpiresAt.IsZero() && now >= kv.InstantOf(r.ExpiresAt)
 }
 
-func (g *Gate) loadRules(ctx context.Context, prefix string) ([]Rule, error) {
-	var rules []Rule
-	for e, err := range scan(ctx, g.store, under(prefix)) {
-		rule := Rule{key: e.Key, version: e.N}
-		if err == nil {
-			err = decode(e, &rule)
-		}
-		if err != nil {
-			return nil, err
-		}
-		rules = append(rules, rule)
-	}
-	return rules, nil
-}
-
-func (r *Rule) expired(now instant) bool {
-	return !r.ExpiresAt.IsZero() && now >= instantOf(r.ExpiresAt)
-}
-
+// covers reports whether the request's action and amounts are within the rule.
 func (r *Rule) covers(req *record) bool {
-	if r.Exact && (r.Pattern != req.Tool || r.Advisory != req.Advisory) || !r.Exact && !glob.Match(r.Pattern, req.Tool) {
+	if !r.namesAction(req) {
 		return false
 	}
 	if !r.Exact && len(r.Max) == 0 {
@@ -188,37 +73,9 @@ func (r *Rule) covers(req *record) bool {
 	return len(r.Max) == 0 || len(req.Amounts) > 0
 }
 
-// ruleable reports whether a standing rule could stand in for a person on r.
-func (c *call) ruleable(r *record) bool {
-	return c.act.policy == nil && r.Need.Person && !r.Need.Firm && r.Need.light() &&
-		(r.Risk.Level == risk.Low || r.Risk.Level == risk.Medium)
-}
-
-// coveringRule returns a rule in force that covers r, or nil.
-func (c *call) coveringRule(ctx context.Context, r *record) (*Rule, error) {
-	if !c.ruleable(r) {
-		return nil, nil
+func (r *Rule) namesAction(req *record) bool {
+	if r.Exact {
+		return r.Pattern == req.Tool && r.Advisory == req.Advisory
 	}
-	for _, callerID := range []string{r.Caller.ID, ""} {
-		rules, err := c.g.loadRules(ctx, c.g.rulesOf(r.Caller.Tenant, callerID))
-		if err != nil {
-			return nil, err
-		}
-		for _, rule := range rules {
-			if rule.expired(c.g.clock.now()) || !rule.covers(r) {
-				continue
-			}
-			// A rule gives no more than its author could have approved by hand.
-			ok := rule.Exact
-			if !ok {
-				if ok, err = c.g.mayReview(ctx, rule.Author, r); err != nil {
-					return nil, err
-				}
-			}
-			if ok {
-				return &rule, nil
-			}
-		}
-	}
-	return nil, nil
+	return glob.Match(r.Pattern, req.Tool)
 }

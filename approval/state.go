@@ -1,7 +1,6 @@
 package approval
 
 import (
-	"context"
 	"fmt"
 	"slices"
 )
@@ -41,7 +40,11 @@ var moves = map[State][]State{
 	// attempt itself, which may be that it never began.
 	StateUnknown: {StateRunning, StateApplied, StateFailed, StateStale, StatePlanned, StatePending, StateApproved},
 
-	StateApplied: nil, StateFailed: nil, StateStale: nil, StateRejected: nil, StateExpired: nil,
+	StateApplied:  nil,
+	StateFailed:   nil,
+	StateStale:    nil,
+	StateRejected: nil,
+	StateExpired:  nil,
 }
 
 // Waiting reports whether a request in state s has yet to run, and still may.
@@ -53,54 +56,25 @@ func (s State) Final() bool {
 	return known && next == nil
 }
 
+func (s State) known() bool {
+	_, known := moves[s]
+	return known
+}
+
 // open reports whether s counts against [Limits.OpenRequests].
 func (s State) open() bool { return s.Waiting() || s == StateRunning }
 
 // claimed reports whether a request in state s holds its resource.
 func (s State) claimed() bool { return s == StateRunning || s == StateUnknown }
 
-// queued reports whether s has listings of its own for each tenant and caller.
-func (s State) queued() bool { return s == StatePending || s == StateApproved || s == StateUnknown }
+// listedApart reports whether s has listings of its own for each tenant and caller.
+func (s State) listedApart() bool {
+	return s == StatePending || s == StateApproved || s == StateUnknown
+}
 
 func checkMove(from, to State) error {
 	if from != to && !slices.Contains(moves[from], to) {
 		return fmt.Errorf("a request cannot go from %s to %s", from, to)
 	}
 	return nil
-}
-
-// overdue reports whether time alone has ended r's state.
-func (r *record) overdue(now instant) bool {
-	return r.State.Waiting() && now >= r.Expires || r.State == StateRunning && now >= r.Attempt.Lease
-}
-
-// settle writes what time has done to r, so that no reader reports an expiry
-// or a lapse that a racing writer could still contradict.
-func (g *Gate) settle(ctx context.Context, r *record) (*record, error) {
-	if !r.overdue(g.clock.now()) {
-		return r, nil
-	}
-	return g.update(ctx, r, func(ch *change) error {
-		switch r := ch.rec; {
-		case !r.overdue(ch.now):
-		case r.State.Waiting():
-			ch.finish(StateExpired, expiry(r)).notify = r.Queued
-		case r.Attempt.Continue != "":
-			ch.finish(StateFailed, "it asked its caller a question and got no answer")
-		default:
-			ch.finish(StateUnknown, "the server stopped answering while it ran")
-		}
-		return nil
-	})
-}
-
-func expiry(r *record) string {
-	switch {
-	case !r.Presented:
-		return fmt.Sprintf("the plan was not applied by %s", r.Expires)
-	case r.State == StateApproved:
-		return fmt.Sprintf("it was approved but not applied by %s", r.Expires)
-	default:
-		return fmt.Sprintf("nobody approved it by %s", r.Expires)
-	}
 }

@@ -2,135 +2,157 @@ package approval
 
 import (
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
-	"strings"
-	"sync"
+	"encoding/json"
+	"slices"
+	"sync/atomic"
 
+	"github.com/planapply/planapply/approval/internal/auditlog"
+	"github.com/planapply/planapply/approval/internal/kv"
+	"github.com/planapply/planapply/approval/internal/outbox"
 	"github.com/planapply/planapply/approval/store"
 	"github.com/planapply/planapply/internal/exactjson"
 )
 
-// A chain is a run of events, each holding the hash of the one before, with a
-// head that holds the hash of the last. A chain belongs to one process and to
-// one write at a time, so writers never wait for each other.
-type chain struct {
-	id string
-	link
+// A trail writes events: to the audit log, and to the outboxes of the
+// subscribers who are to hear of them, in one write with what they describe.
+type trail struct {
+	server   string
+	space    *kv.Space
+	log      *auditlog.Log
+	report   *reporter
+	refusals refusalLimiter
+	// format is that of the server's data. Only an attached gate can see 1.
+	format atomic.Int64
+	// afterWrite makes room in a bounded store.
+	afterWrite func(context.Context)
 }
 
-// A link is a place in a chain: an event's number, from 1, and its hash.
-type link struct {
-	seq  int64
-	hash string
-}
-
-// An event's id is its stamp followed by its chain's id.
-const chainIDLength = 12
-
-// A storedEvent is the value of an event's entry.
-type storedEvent struct {
-	*Event
-	Prev string `json:"prev"`
-}
-
-func hashEvent(e store.Entry) string {
-	h := sha256.New()
-	var lengths [16]byte
-	binary.BigEndian.PutUint64(lengths[:], uint64(e.N))
-	binary.BigEndian.PutUint64(lengths[8:], uint64(len(e.Key)))
-	h.Write(lengths[:])
-	h.Write([]byte(e.Key))
-	h.Write(e.Value)
-	return hex.EncodeToString(h.Sum(nil))
-}
-
-type chainPool struct {
-	mu   sync.Mutex
-	idle []chain
-}
-
-func (p *chainPool) take() chain {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	n := len(p.idle)
-	if n == 0 {
-		return chain{id: strings.ToLower(rand.Text()[:chainIDLength])}
+// currentFormat returns the format to write. It looks again while that is an
+// old one, since the server may have been upgraded under an attached gate.
+func (t *trail) currentFormat(ctx context.Context) (int, error) {
+	if t.format.Load() < storeFormat {
+		published, err := readSettings(ctx, t.space)
+		if err != nil {
+			return 0, err
+		}
+		t.format.Store(int64(published.Format))
 	}
-	c := p.idle[n-1]
-	p.idle = p.idle[:n-1]
-	return c
+	return int(t.format.Load()), nil
 }
 
-func (p *chainPool) put(c chain) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.idle = append(p.idle, c)
-}
-
-// write stores events and the operations from build in one write, so neither
-// lands without the other. Events are stamped no earlier than after, and build
-// is given the last stamp.
-func (g *Gate) write(ctx context.Context, after instant, events []*Event, build func(stamp instant) ([]store.Op, error)) error {
-	subscribers, err := g.subscribersFor(ctx, events)
+// write stores events, stamped no earlier than notBefore, together with the
+// operations that build returns. build is given the last event's stamp, and may
+// be called more than once.
+func (t *trail) write(ctx context.Context, notBefore kv.Instant, events []*Event, build func(lastStamp kv.Instant) ([]store.Op, error)) error {
+	format, err := t.currentFormat(ctx)
 	if err != nil {
 		return err
 	}
-	start := g.chains.take()
-	c, now, stamp := start, g.clock.now(), after
-	trail := make([]store.Op, 0, 2*len(events)+2)
-	for _, e := range events {
-		stamp = g.clock.stamp(max(now, after))
-		e.ID, e.Time, e.Server = stamp.key()+c.id, now.time(), g.opts.Name
-		value, err := exactjson.Marshal(storedEvent{e, c.hash})
-		if err != nil {
+	var subscribers []string
+	if slices.ContainsFunc(events, func(e *Event) bool { return e.notify }) {
+		if subscribers, err = outbox.Subscribers(ctx, t.space); err != nil {
 			return err
 		}
-		entry := store.Entry{Key: g.key.events() + e.ID, N: c.seq + 1, Value: value}
-		c.link = link{entry.N, hashEvent(entry)}
-		trail = append(trail, store.Put(entry.Key, entry.N, value))
-		if e.RequestID != "" {
-			trail = append(trail, store.Put(g.key.eventsOf(e.RequestID)+e.ID, 1, nil))
-		}
-		for _, name := range subscribers {
-			if e.notify {
-				trail = append(trail, store.Put(g.key.outbox(name)+now.key()+e.ID, 1, value))
+	}
+	now := t.space.Now()
+	err = t.log.Write(ctx, format, now, func(entries *auditlog.Entries) ([]store.Op, error) {
+		var notices []store.Op
+		stamp := notBefore
+		for _, e := range events {
+			e.ID, stamp = entries.NextID(notBefore)
+			e.Time = now.Time()
+			e.Server = t.server
+			stored, err := splitEvent(e)
+			if err != nil {
+				return nil, err
 			}
+			entries.Add(stored)
+			ops, err := t.notices(e, subscribers)
+			if err != nil {
+				return nil, err
+			}
+			notices = append(notices, ops...)
 		}
-	}
-	if len(events) > 0 {
-		trail = append(trail, store.Put(g.key.heads()+c.id, c.seq, []byte(c.hash)))
-		if start.seq == 0 {
-			trail = append(trail, store.Add(g.key.chainCount(), 1, nil))
-		}
-	}
-	ops, err := build(stamp)
-	if err != nil {
-		return err
-	}
-	// After any other error nobody knows where the chain ends, so it is left.
-	switch err = g.store.Write(ctx, append(ops, trail...)...); {
-	case err == nil:
-		g.chains.put(c)
-	case isConflict(err):
-		g.chains.put(start)
-	}
-	for _, name := range subscribers {
-		g.changed.raise(g.key.outbox(name))
+		ops, err := build(stamp)
+		return append(ops, notices...), err
+	})
+	for _, id := range subscribers {
+		outbox.Wake(t.space, id)
 	}
 	return err
 }
 
+// notices returns the operations that set e aside for subscribers.
+func (t *trail) notices(e *Event, subscribers []string) ([]store.Op, error) {
+	if !e.notify || len(subscribers) == 0 {
+		return nil, nil
+	}
+	message, err := exactjson.Marshal(e)
+	if err != nil {
+		return nil, err
+	}
+	ops := make([]store.Op, len(subscribers))
+	for i, id := range subscribers {
+		ops[i] = outbox.Enqueue(t.space.Keys, id, e.ID, message)
+	}
+	return ops, nil
+}
+
+// eventText is the part of an event that can be erased: whatever a caller or a
+// person may have written. Its tags are those of [Event].
+type eventText struct {
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	Summary   string          `json:"summary,omitempty"`
+	Reason    string          `json:"reason,omitempty"`
+}
+
+// splitEvent parts an event into what lasts and what can be erased.
+func splitEvent(e *Event) (auditlog.Event, error) {
+	text, err := exactjson.Marshal(&eventText{Arguments: e.Arguments, Summary: e.Summary, Reason: e.Reason})
+	if err != nil {
+		return auditlog.Event{}, err
+	}
+	lasting := *e
+	lasting.Arguments = nil
+	lasting.Summary = ""
+	lasting.Reason = ""
+	facts, err := exactjson.Marshal(&lasting)
+	return auditlog.Event{ID: e.ID, RequestID: e.RequestID, Facts: facts, Text: text}, err
+}
+
 // audit stores an event that changes no request, together with ops.
-func (g *Gate) audit(caller context.Context, e *Event, ops ...store.Op) error {
-	ctx, cancel := detach(caller)
+func (t *trail) audit(caller context.Context, e *Event, ops ...store.Op) error {
+	ctx, cancel := kv.Detach(caller)
 	defer cancel()
-	if err := g.write(ctx, 0, []*Event{e}, func(instant) ([]store.Op, error) { return ops, nil }); err != nil {
+	err := t.write(ctx, 0, []*Event{e}, func(kv.Instant) ([]store.Op, error) { return slices.Clip(ops), nil })
+	if err != nil {
 		return err
 	}
-	g.publish(caller, e)
-	g.shed(ctx)
+	t.report.publish(caller, e)
+	t.afterWrite(ctx)
 	return nil
+}
+
+// prune removes the events before a time, and returns how many.
+func (t *trail) prune(ctx context.Context, before kv.Instant, by Principal) (int, error) {
+	// The event that records a pruning is written first, and must outlast it.
+	cutoff := min(before, t.space.Clock.Stamp(t.space.Now(), 0)).Add(-1)
+	found, err := t.log.HasEventsUpTo(ctx, cutoff)
+	if err != nil {
+		return 0, err
+	}
+	if found {
+		e := &Event{Kind: EventPruned, Reason: "events up to " + cutoff.String()}
+		if by.valid() {
+			e.By = []string{by.ID}
+		}
+		if err := t.audit(ctx, e); err != nil {
+			return 0, err
+		}
+	}
+	removed, err := kv.Drain(func() (int, error) { return t.log.PruneBatch(ctx, cutoff) })
+	if err != nil || t.format.Load() < storeFormat {
+		return removed, err
+	}
+	return removed, t.log.Retire(ctx, cutoff)
 }

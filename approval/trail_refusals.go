@@ -2,78 +2,92 @@ package approval
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"sync"
 	"time"
+
+	"github.com/planapply/planapply/approval/internal/kv"
 )
 
-// A flood rations the events of calls that changed nothing, since a caller
-// can make any number of those.
-type flood struct {
-	mu         sync.Mutex
-	until      instant // The end of the hour being counted.
-	total      int
-	stored     map[subject]int
-	suppressed map[tally]int64
+// A refusalLimiter caps how many events of calls that changed nothing are
+// stored in an hour, since a caller can make any number of such calls.
+type refusalLimiter struct {
+	limit int
+
+	mu          sync.Mutex
+	hourStart   kv.Instant
+	total       int
+	byPrincipal map[principalKey]int
+	suppressed  map[suppressedKey]int64
 }
 
-// A tally is what suppressed events are counted by.
-type tally struct {
-	subject
+// A suppressedKey is what the events that were not stored are counted by.
+type suppressedKey struct {
+	who     principalKey
 	outcome Code // Empty for a replay.
 }
 
-// maxTallies bounds the principals counted by name; others are counted together.
-const maxTallies = 20
+// maxSuppressedKeys bounds the principals counted by name; others are counted together.
+const maxSuppressedKeys = 20
 
 // admit reports whether e may be stored, and counts it if not.
-func (f *flood) admit(e *Event, now instant, limit int) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if now >= f.until {
-		f.until, f.total, f.stored = now.add(time.Hour), 0, map[subject]int{}
+func (l *refusalLimiter) admit(e *Event, now kv.Instant) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	// The clock can also have been put back.
+	if l.byPrincipal == nil || now.Sub(l.hourStart).Abs() >= time.Hour {
+		l.hourStart = now
+		l.total = 0
+		l.byPrincipal = map[principalKey]int{}
 	}
-	who := subject{e.Tenant, e.Principal}
-	if f.total < limit && f.stored[who] < max(1, limit/10) {
-		f.total++
-		f.stored[who]++
+	who := principalKey{tenant: e.Tenant, id: e.Principal}
+	if l.total < l.limit && l.byPrincipal[who] < max(1, l.limit/10) {
+		l.total++
+		l.byPrincipal[who]++
 		return true
 	}
-	t := tally{who, e.Outcome}
-	if f.suppressed[t] == 0 && len(f.suppressed) >= maxTallies {
-		t.subject = subject{}
+	key := suppressedKey{who: who, outcome: e.Outcome}
+	if l.suppressed[key] == 0 && len(l.suppressed) >= maxSuppressedKeys {
+		key.who = principalKey{}
 	}
-	if f.suppressed == nil {
-		f.suppressed = map[tally]int64{}
+	if l.suppressed == nil {
+		l.suppressed = map[suppressedKey]int64{}
 	}
-	f.suppressed[t]++
+	l.suppressed[key]++
 	return false
 }
 
-// note audits a refusal or a replay. The caller's answer does not depend on it.
-func (g *Gate) note(ctx context.Context, e *Event) {
-	now := g.clock.now()
-	if g.flood.admit(e, now, g.opts.Limits.RefusalEvents) {
-		err := g.audit(ctx, e)
+func (l *refusalLimiter) takeSuppressed() map[suppressedKey]int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	counts := l.suppressed
+	l.suppressed = nil
+	return counts
+}
+
+// auditRefusal stores the event of a refusal or a replay, within the hour's
+// limit. The caller's answer does not depend on it.
+func (t *trail) auditRefusal(ctx context.Context, e *Event) {
+	now := t.space.Now()
+	if t.refusals.admit(e, now) {
+		err := t.audit(ctx, e)
 		if err == nil {
 			return
 		}
-		g.fault(ctx, "storing an event failed", err)
+		t.report.fault(ctx, "storing an event failed", err)
 	}
-	e.ID, e.Time, e.Server = "", now.time(), g.opts.Name
-	g.publish(ctx, e)
+	e.ID = ""
+	e.Time = now.Time()
+	e.Server = t.server
+	t.report.publish(ctx, e)
 }
 
-// flushSuppressed stores the counts of the events that were not.
-func (g *Gate) flushSuppressed(ctx context.Context) error {
-	g.flood.mu.Lock()
-	tallies := g.flood.suppressed
-	g.flood.suppressed = nil
-	g.flood.mu.Unlock()
-	for t, n := range tallies {
-		e := &Event{Kind: EventSuppressed, Tenant: t.Tenant, Principal: t.Principal, Outcome: t.outcome, Count: n}
-		if err := g.audit(ctx, e); err != nil {
-			return errors.Join(errors.New("approval: storing counts of refusals"), err)
+// auditSuppressed stores the counts of the events that were over the limit.
+func (t *trail) auditSuppressed(ctx context.Context) error {
+	for key, count := range t.refusals.takeSuppressed() {
+		e := &Event{Kind: EventSuppressed, Tenant: key.who.tenant, Principal: key.who.id, Outcome: key.outcome, Count: count}
+		if err := t.audit(ctx, e); err != nil {
+			return fmt.Errorf("approval: storing counts of refusals: %w", err)
 		}
 	}
 	return nil

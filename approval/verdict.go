@@ -1,19 +1,22 @@
 package approval
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/planapply/planapply/internal/safetext"
 )
 
 // A Verdict is the answer of [Action.RequiresApproval]. Its zero value asks a person.
 type Verdict struct {
-	allow, deny bool
-	reason      string
-	reviewers   []Quorum
-	phrase      string
-	typing      bool
+	allow     bool
+	deny      bool
+	reason    string
+	reviewers []Quorum
+	phrase    string
+	typing    bool
 }
 
 // A Quorum is a number of reviewers, other than the caller, who must approve.
@@ -35,7 +38,13 @@ func (q Quorum) String() string {
 	return fmt.Sprintf("%d %s", q.Count, noun)
 }
 
-func (q Quorum) admits(p Principal) bool { return q.Role == "" || slices.Contains(p.Roles, q.Role) }
+func joinQuorums(quorums []Quorum) string {
+	words := make([]string, len(quorums))
+	for i, q := range quorums {
+		words[i] = q.String()
+	}
+	return strings.Join(words, " and ")
+}
 
 // Allow lets the call run with nobody asked. Budgets still hold.
 func Allow() Verdict { return Verdict{allow: true} }
@@ -57,7 +66,9 @@ func (v Verdict) From(role string, n int) Verdict {
 
 // Typing requires everyone who approves to type phrase. It turns Allow into Ask.
 func (v Verdict) Typing(phrase string) Verdict {
-	v.allow, v.typing, v.phrase = false, true, phrase
+	v.allow = false
+	v.typing = true
+	v.phrase = phrase
 	return v
 }
 
@@ -78,3 +89,16 @@ func (v Verdict) Reviewers() []Quorum { return slices.Clone(v.reviewers) }
 
 // Phrase returns what was given to [Verdict.Typing].
 func (v Verdict) Phrase() string { return v.phrase }
+
+// check refuses a verdict that would ask for less than its author meant.
+func (v Verdict) check() error {
+	switch {
+	case v.deny:
+		return nil
+	case v.typing && strings.TrimSpace(v.phrase) == "":
+		return errors.New("Verdict.Typing was given an empty phrase")
+	case slices.ContainsFunc(v.reviewers, func(q Quorum) bool { return q.Count < 1 }):
+		return errors.New("Verdict.From needs at least one reviewer")
+	}
+	return nil
+}

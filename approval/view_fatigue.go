@@ -47,10 +47,11 @@ func (v View) Fatigue(ctx context.Context, filter *EventFilter) (Fatigue, error)
 	if filter != nil {
 		f = *filter
 	}
-	f.NewestFirst, f.Follow = false, false
+	f.NewestFirst = false
+	f.Follow = false
 	s := survey{
 		tools: map[string]*row{}, reviewers: map[string]*row{},
-		runs: map[subject]run{}, open: map[string]*asked{},
+		runs: map[principalKey]run{}, open: map[string]*surveyedRequest{},
 	}
 	for e, err := range v.Events(ctx, &f) {
 		if err != nil {
@@ -66,27 +67,30 @@ func (v View) Fatigue(ctx context.Context, filter *EventFilter) (Fatigue, error)
 	return report, nil
 }
 
+// A survey adds up events into figures.
 type survey struct {
-	overall          row
-	tools, reviewers map[string]*row
-	runs             map[subject]run
-	open             map[string]*asked // By request id.
+	overall   row
+	tools     map[string]*row
+	reviewers map[string]*row
+	runs      map[principalKey]run
+	open      map[string]*surveyedRequest // By request id.
 }
 
 // A task is named, or else the nth run of its principal's calls.
 type task struct {
-	subject
+	who  principalKey
 	name string
 	nth  int
 }
 
+// A run is a principal's latest stretch of calls with no long gap.
 type run struct {
 	nth  int
 	last time.Time
 }
 
-// asked follows one request, whose events all belong to the task that began it.
-type asked struct {
+// A surveyedRequest follows one request, whose events all belong to the task that began it.
+type surveyedRequest struct {
 	task  task
 	forms bool
 }
@@ -103,7 +107,7 @@ func (s *survey) add(e *Event) {
 	}
 	req := s.open[e.RequestID]
 	if req == nil {
-		req = &asked{task: s.taskOf(e)}
+		req = &surveyedRequest{task: s.taskOf(e)}
 		s.open[e.RequestID] = req
 	}
 	if e.State.Final() && e.Kind != EventResolved {
@@ -124,13 +128,15 @@ func (s *survey) add(e *Event) {
 }
 
 func (s *survey) taskOf(e *Event) task {
-	t := task{subject: subject{e.Tenant, e.Principal}, name: e.Task}
+	t := task{who: principalKey{tenant: e.Tenant, id: e.Principal}, name: e.Task}
 	if t.name == "" {
-		r := s.runs[t.subject]
+		r := s.runs[t.who]
 		if e.Time.Sub(r.last) >= taskGap {
 			r.nth++
 		}
-		s.runs[t.subject], t.nth = run{r.nth, e.Time}, r.nth
+		r.last = e.Time
+		s.runs[t.who] = r
+		t.nth = r.nth
 	}
 	return t
 }
@@ -161,7 +167,8 @@ func (r *row) add(e *Event, t task, prompt bool) {
 
 func (r *row) figures(name string) Figures {
 	f := r.Figures
-	f.Name, f.Tasks = name, len(r.tasks)
+	f.Name = name
+	f.Tasks = len(r.tasks)
 	if f.Tasks > 0 {
 		f.PromptsPerTask = float64(f.Prompts) / float64(f.Tasks)
 	}

@@ -2,85 +2,10 @@ package approval
 
 import (
 	"context"
-	"errors"
 	"iter"
-	"sync"
-	"time"
+
+	"github.com/planapply/planapply/approval/internal/kv"
 )
-
-// pollInterval is how soon a waiter learns of another process's write.
-const pollInterval = 250 * time.Millisecond
-
-// signals wake this process's waiters at once.
-type signals struct {
-	mu      sync.Mutex
-	waiters map[string]map[chan struct{}]bool
-}
-
-func (s *signals) listen(topic string) (wake <-chan struct{}, stop func()) {
-	c := make(chan struct{}, 1)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.waiters == nil {
-		s.waiters = map[string]map[chan struct{}]bool{}
-	}
-	if s.waiters[topic] == nil {
-		s.waiters[topic] = map[chan struct{}]bool{}
-	}
-	s.waiters[topic][c] = true
-	return c, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if delete(s.waiters[topic], c); len(s.waiters[topic]) == 0 {
-			delete(s.waiters, topic)
-		}
-	}
-}
-
-func (s *signals) raise(topic string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for c := range s.waiters[topic] {
-		select {
-		case c <- struct{}{}:
-		default:
-		}
-	}
-}
-
-// sleep waits for d, and reports whether ctx is still alive.
-func sleep(ctx context.Context, d time.Duration) bool { return doze(ctx, d, nil) }
-
-// doze is a sleep that wake cuts short.
-func doze(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
-	select {
-	case <-time.After(d):
-	case <-wake:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}
-
-// watch returns r once it satisfies done. On an error it returns r as last seen.
-func (g *Gate) watch(ctx context.Context, r *record, done func(*record) bool) (*record, error) {
-	wake, stop := g.changed.listen(r.ID)
-	defer stop()
-	for {
-		now, err := g.reload(ctx, r)
-		if err == nil {
-			now, err = g.settle(ctx, now)
-		}
-		if err != nil {
-			return r, err
-		}
-		if r = now; done(r) {
-			return r, nil
-		}
-		if !doze(ctx, pollInterval, wake) {
-			return r, ctx.Err()
-		}
-	}
-}
 
 // Wait returns a request once it is neither planned nor pending, within a
 // second of any process deciding it. If ctx ends first, it returns the request
@@ -88,19 +13,22 @@ func (g *Gate) watch(ctx context.Context, r *record, done func(*record) bool) (*
 func (v View) Wait(ctx context.Context, requestID string) (Request, error) {
 	r, err := v.load(ctx, requestID)
 	if err != nil {
-		return Request{}, v.g.forReader(ctx, err)
+		return Request{}, v.g.report.toReaderError(ctx, err)
 	}
-	r, err = v.g.watch(ctx, r, func(r *record) bool { return r.State != StatePlanned && r.State != StatePending })
-	if err != nil && ctx.Err() == nil {
-		return Request{}, v.g.forReader(ctx, err)
+	r, waitErr := v.g.records.waitFor(ctx, r, func(r *record) bool { return r.State != StatePlanned && r.State != StatePending })
+	if waitErr != nil && ctx.Err() == nil {
+		return Request{}, v.g.report.toReaderError(ctx, waitErr)
 	}
-	readCtx, cancel := detach(ctx)
+	readCtx, cancel := kv.Detach(ctx)
 	defer cancel()
-	out, readErr := v.whole(readCtx, r)
-	if readErr == nil && err != nil {
-		return out, ctx.Err()
+	request, err := v.whole(readCtx, r)
+	switch {
+	case err != nil:
+		return Request{}, v.g.report.toReaderError(readCtx, err)
+	case waitErr != nil:
+		return request, ctx.Err()
 	}
-	return out, readErr
+	return request, nil
 }
 
 // Watch yields each pending request in view, whole and once: those that wait
@@ -112,52 +40,53 @@ func (v View) Watch(ctx context.Context, filter *Filter) iter.Seq2[Request, erro
 		f = *filter
 	}
 	return func(yield func(Request, error) bool) {
-		err := v.each(ctx, StatePending, func(id string) (time.Duration, error) {
-			r, err := v.Get(ctx, id)
-			switch {
-			case errors.Is(err, ErrNotFound) || err == nil && (r.State != StatePending || !f.matches(r.Principal.ID, r.Tool)):
-				return 0, nil
-			case err == nil && !yield(r, nil):
-				return 0, errStopped
-			}
-			return 0, err
-		})
-		if ctx.Err() == nil && !errors.Is(err, errStopped) {
-			yield(Request{}, v.g.forReader(ctx, err))
+		err := v.watch(ctx, &f, func(r Request) bool { return yield(r, nil) })
+		if err != nil && ctx.Err() == nil {
+			yield(Request{}, v.g.report.toReaderError(ctx, err))
 		}
 	}
 }
 
-// each calls visit for every request that is in an indexed state or enters
-// it, until ctx ends or something fails. A visit that returns a delay is
-// repeated after it; otherwise only if the request leaves the state and returns.
-func (v View) each(ctx context.Context, s State, visit func(id string) (time.Duration, error)) error {
-	if err := v.check(); err != nil {
+// watch calls visit for each request that is or becomes pending, until it returns false.
+func (v View) watch(ctx context.Context, f *Filter, visit func(Request) bool) error {
+	if err := v.checkIdentity(); err != nil {
 		return err
 	}
-	again := map[string]instant{} // Zero means never.
+	listing := v.listingFor(&Filter{State: StatePending})
+	var seen map[string]bool
 	for {
-		index, err := v.g.indexed(ctx, v.index(&Filter{State: s}))
+		ids, err := v.g.records.idsIn(ctx, listing)
 		if err != nil {
 			return err
 		}
-		next := make(map[string]instant, len(index))
-		for _, e := range index {
-			id := idIn(e)
-			due, visited := again[id]
-			if !visited || due != 0 && v.g.clock.now() >= due {
-				delay, err := visit(id)
-				if err != nil {
-					return err
-				}
-				if due = 0; delay > 0 {
-					due = v.g.clock.now().add(delay)
-				}
+		// A request that has left the listing is forgotten, so it is new if it returns.
+		stillPending := make(map[string]bool, len(ids))
+		for _, id := range ids {
+			stillPending[id] = true
+			if seen[id] {
+				continue
 			}
-			next[id] = due
+			request, ok, err := v.pendingRequest(ctx, f, id)
+			if err != nil || ok && !visit(request) {
+				return err
+			}
 		}
-		if again = next; !sleep(ctx, pollInterval) {
-			return ctx.Err()
+		seen = stillPending
+		if !kv.Sleep(ctx, kv.PollInterval) {
+			return nil
 		}
 	}
+}
+
+// pendingRequest returns a request if it is in view, pending and selected by f.
+func (v View) pendingRequest(ctx context.Context, f *Filter, id string) (Request, bool, error) {
+	r, err := v.load(ctx, id)
+	if v.g.records.goneOrUnreadable(ctx, err) {
+		return Request{}, false, nil
+	}
+	if err != nil || r.State != StatePending || !f.matches(r.Caller.ID, r.Tool) {
+		return Request{}, false, err
+	}
+	request, err := v.whole(ctx, r)
+	return request, err == nil, err
 }

@@ -54,6 +54,12 @@ func NewKeys(server string) Keys {
 	return Keys{name: name, prefix: "s/" + name + "/"}
 }
 
+// ServerIn returns the name of the server whose settings are at key.
+func ServerIn(key string) string {
+	name, _ := url.PathUnescape(strings.TrimPrefix(key, ServersPrefix)) // NewKeys escaped it.
+	return name
+}
+
 // Settings is the key of what the server publishes about itself.
 func (k Keys) Settings() string { return ServersPrefix + k.name }
 

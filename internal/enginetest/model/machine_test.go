@@ -46,7 +46,7 @@ func TestEngineFollowsTheModel(t *testing.T) {
 	for _, code := range []approval.Code{
 		done, replayed, approval.ErrPlanFailed, approval.ErrInvalidTicket, approval.ErrExpired, approval.ErrAlreadyApplied,
 		approval.ErrPending, approval.ErrRejected, approval.ErrDenied, approval.ErrOverBudget, approval.ErrStale,
-		approval.ErrRunning, approval.ErrBusy, approval.ErrFailed, approval.ErrUnknown, approval.ErrUnavailable,
+		approval.ErrBusy, approval.ErrFailed, approval.ErrUnknown, approval.ErrUnavailable,
 	} {
 		require.NotZero(t, heard[code], "the run never reached %s", code)
 	}

@@ -149,9 +149,10 @@ func (s *step) claim(r *request) approval.Code {
 	case !s.affords(r):
 		return approval.ErrOverBudget
 	}
+	// A claim that lands unacknowledged is handed back, which leaves a draft stored.
+	r = s.save(r)
 	from := r.state
 	r.state, r.charged, r.started, r.leased = approval.StateRunning, true, s.now, s.now+lease
-	r = s.save(r)
 	switch {
 	case s.planFails:
 		r.state, r.charged = from, false
@@ -168,8 +169,7 @@ func (s *step) retry(r *request) approval.Code {
 	if r.tool != mirror || s.now >= r.started+approvalTTL || s.verdict == "deny" || now.raise(s.verdict) && !now.approved() {
 		return approval.ErrUnknown
 	}
-	r.state, r.leased = approval.StateRunning, s.now+lease
-	if s.stop(); s.ending != "ok" {
+	if s.ending != "ok" {
 		return s.effect(r, "unknown")
 	}
 	return s.effect(r, "ok")

@@ -41,23 +41,15 @@ func (s *script) plan(tool string) (p approval.Plan[sale]) {
 	return p
 }
 
-// call makes a call that may cause an effect. If an unacknowledged claim is in
-// its way, it waits out the lease and calls again.
-func (s *script) call(f func() (approval.Result[string], error)) (code approval.Code) {
-	for range 2 {
-		code = s.insist(func() error {
-			res, err := f()
-			if _ = s.outcome(res, err); err == nil {
-				s.heard[res.RequestID] = done
-			}
-			return err
-		})
-		if code != approval.ErrRunning {
-			break
+// call makes a call that may cause an effect.
+func (s *script) call(f func() (approval.Result[string], error)) approval.Code {
+	return s.insist(func() error {
+		res, err := f()
+		if _ = s.outcome(res, err); err == nil {
+			s.heard[res.RequestID] = done
 		}
-		s.minute.Add(lease)
-	}
-	return code
+		return err
+	})
 }
 
 func (s *script) apply(tool string, p approval.Plan[sale], opts *approval.CallOptions) approval.Code {
@@ -175,8 +167,7 @@ var scenarios = []struct {
 }
 
 // TestEveryWriteFails fails the k-th write of each scenario, for every k and
-// in every way. The scenario must end as it does with no fault, or else, after
-// a claim that landed unacknowledged, as unknown with nothing run.
+// in every way. The scenario must end as it does with no fault.
 func TestEveryWriteFails(t *testing.T) {
 	for _, sc := range scenarios {
 		for _, f := range faults {
@@ -191,18 +182,9 @@ func TestEveryWriteFails(t *testing.T) {
 						reached = s.store.flush()
 						require.True(t, reached || k > 2, "every scenario writes twice")
 
-						runs, inDoubt := s.tally(), reached && f != refused && f != ackLost
-						switch {
-						case inDoubt && runs == 0 && code == approval.ErrUnknown:
-							require.Equal(t, [2]int64{2, 0}, s.used(), "an unknown request keeps its charge")
-						case inDoubt && runs == 0 && sc.name == "resolved as not applied":
-							require.Equal(t, sc.want, code)
-							require.Zero(t, s.used())
-						default:
-							require.Equal(t, sc.want, code)
-							require.Equal(t, sc.runs, runs)
-							require.Equal(t, [2]int64{sc.used, 0}, s.used())
-						}
+						require.Equal(t, sc.want, code)
+						require.Equal(t, sc.runs, s.tally())
+						require.Equal(t, [2]int64{sc.used, 0}, s.used())
 						s.requireNoLeak()
 						s.requireIntactTrail()
 					})

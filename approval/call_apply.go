@@ -1,0 +1,85 @@
+package approval
+
+import (
+	"context"
+	"encoding/base32"
+	"errors"
+	"time"
+
+	"github.com/planapply/planapply/approval/internal/kv"
+	"github.com/planapply/planapply/ticket"
+)
+
+// ignoreExpiry is a time at which no ticket has expired. The deadline that
+// counts is the record's, which moves once the ticket is presented.
+var ignoreExpiry = &ticket.OpenOptions{Now: time.Unix(1, 0)}
+
+// apply opens a ticket and takes its request as far as it can go.
+func (c *call) apply(ctx context.Context, sealed string) step {
+	if err := c.admit(); err != nil {
+		return refused(err)
+	}
+	id, err := ticket.PeekID(sealed)
+	if err != nil {
+		return refused(errInvalidTicket())
+	}
+	r, err := c.g.records.load(ctx, id.String())
+	if errors.Is(err, ErrNotFound) {
+		return refused(errInvalidTicket())
+	}
+	if err != nil {
+		return refused(c.lookupFailed(ctx, err))
+	}
+	if _, err := c.g.ring.Open(sealed, c.ticketBinding(r), ignoreExpiry); err != nil {
+		return refused(errInvalidTicket())
+	}
+	c.rec = r
+	return c.drive(ctx)
+}
+
+// errInvalidTicket reads alike for every cause, so that it reveals no request.
+func errInvalidTicket() *Error {
+	return newCallError(ErrInvalidTicket, "this is not a ticket for this tool and caller, or its request is no longer kept")
+}
+
+// ticketBinding ties a ticket to this server, caller and action, and to r's body.
+func (c *call) ticketBinding(r *record) ticket.Binding {
+	return ticket.Binding{
+		Purpose:   "planapply/apply/" + actionKind(c.act.advisory),
+		Audience:  c.g.opts.Name,
+		Tenant:    c.who.Tenant,
+		Principal: c.who.ID,
+		Tool:      c.act.name,
+		Arguments: []byte(r.Digest),
+	}
+}
+
+// A request's id is the text of its tickets' id.
+var requestIDEncoding = base32.NewEncoding(kv.IDAlphabet).WithPadding(base32.NoPadding)
+
+// sealTicket returns a ticket for the call's request.
+func (c *call) sealTicket() (string, error) {
+	var id ticket.ID
+	if _, err := requestIDEncoding.Decode(id[:], []byte(c.rec.ID)); err != nil {
+		return "", err
+	}
+	return c.g.ring.Seal(c.ticketBinding(c.rec), c.rec.Expires.Time(), &ticket.SealOptions{ID: id})
+}
+
+// resume takes a request as far as it can go on behalf of its caller.
+func (c *call) resume(ctx context.Context, id string) step {
+	r, err := c.g.records.load(ctx, id)
+	if err == nil && !c.act.planned(r) {
+		err = errNoRequest()
+	}
+	if err != nil {
+		return refused(c.lookupFailed(ctx, err).withoutEvent())
+	}
+	c.who = r.Caller
+	c.rec = r
+	c.resuming = true
+	if err := c.admit(); err != nil {
+		return refused(err)
+	}
+	return c.drive(ctx)
+}

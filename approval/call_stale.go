@@ -1,0 +1,61 @@
+package approval
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"strings"
+
+	"github.com/planapply/planapply/internal/exactjson"
+	"github.com/planapply/planapply/risk"
+)
+
+// A request goes stale when it is no longer what planning would give. Either
+// the server's code has changed, or the world has.
+
+// whyOutdated says how the server's code now sees the call's request other
+// than as it was planned, or returns "" if it does not. What the record says
+// decides its budgets, its resource and its reviewers, so a request that was
+// planned before a deploy would otherwise escape those that came with it.
+func (c *call) whyOutdated(ctx context.Context) (string, error) {
+	r := c.rec
+	if !r.stored() {
+		return "", nil // This very call planned it.
+	}
+	if why := c.act.differenceFrom(r); why != "" {
+		return why, nil
+	}
+	impact, err := c.describe(r.body.effect)
+	if err != nil {
+		return "", c.planFailed(ctx, r, err)
+	}
+	switch {
+	case !maps.Equal(impact.Amounts, r.Amounts):
+		return "the server counts its amounts differently since it was planned", nil
+	case impact.Resource != r.Resource:
+		return "the server names its resource differently since it was planned", nil
+	case impact.NeedsPerson != "" && !r.Need.InPerson:
+		return "the server has come to doubt it since it was planned", nil
+	case risk.Assess(c.act.name, impact.Risk, c.g.opts.Risk).Level > r.Risk.Level:
+		return "the server rates its risk higher since it was planned", nil
+	}
+	return "", nil
+}
+
+// recheck returns a [Stale] error if r's effect is no longer what its arguments
+// lead to. Any other error is the hook's own.
+func (c *call) recheck(ctx context.Context, r *record) error {
+	ctx, served := c.forHook(ctx, r)
+	if c.act.recheck != nil {
+		return c.act.recheck(ctx, served, r.body.args, r.body.effect)
+	}
+	effect, err := c.act.plan(ctx, served, r.body.args)
+	if err != nil || bytes.Equal(effect.json, r.body.effect) {
+		return err
+	}
+	changed := exactjson.Diff(r.body.effect, effect.json)
+	if len(changed) == 0 {
+		return nil // It is only spelled differently.
+	}
+	return Stale("the effect changed since it was planned (" + strings.Join(changed, ", ") + ")")
+}

@@ -1,0 +1,144 @@
+package approval
+
+import (
+	"context"
+
+	"github.com/planapply/planapply/approval/internal/budget"
+	"github.com/planapply/planapply/approval/internal/kv"
+	"github.com/planapply/planapply/approval/store"
+	"github.com/planapply/planapply/internal/exactjson"
+)
+
+// commit writes changes of one or more requests, all or none, on condition that
+// each record is as it was read.
+//
+// It returns nil only if the store has acknowledged them. After a conflict
+// nothing was written. After any other error they may have been, or may yet be.
+func (s *records) commit(caller context.Context, changes ...*change) error {
+	ctx, cancel := kv.Detach(caller)
+	defer cancel()
+	w, err := s.prepare(ctx, changes)
+	if err != nil {
+		return err
+	}
+	err = s.trail.write(ctx, w.notBefore, w.events, w.build)
+	if err != nil && !kv.IsConflict(err) && s.confirm(caller, w) {
+		err = nil
+	}
+	if err != nil {
+		return err
+	}
+	for i, ch := range changes {
+		s.justWritten.keep(ch.rec, w.values[i])
+		s.space.Signals.Raise(ch.rec.ID)
+	}
+	s.report.publish(caller, w.events...)
+	s.trail.afterWrite(ctx)
+	return nil
+}
+
+// A write is the changes of one commit, on their way to the store.
+type write struct {
+	changes   []*change
+	events    []*Event
+	notBefore kv.Instant // The earliest stamp that its events may have.
+	maxOpen   int
+	values    [][]byte // Each record as encoded by build.
+}
+
+// prepare checks the changes and makes the reads that they depend on.
+func (s *records) prepare(ctx context.Context, changes []*change) (*write, error) {
+	w := &write{changes: changes, maxOpen: s.maxOpen}
+	for _, ch := range changes {
+		r := ch.rec
+		if err := checkMove(ch.old.State, r.State); err != nil {
+			return nil, err
+		}
+		if ch.refund {
+			refunds, err := budget.Refund(ctx, s.space, r.Charges)
+			if err != nil {
+				return nil, err
+			}
+			ch.ops = append(ch.ops, refunds...)
+			r.Charges = nil
+		}
+		r.version = kv.NewVersion()
+		r.Features = r.featuresUsed()
+		w.events = append(w.events, ch.events...)
+		w.notBefore = max(w.notBefore, ch.now, r.LastEventTime+1)
+	}
+	return w, nil
+}
+
+// build returns the write's operations, once its events have their stamps.
+func (w *write) build(lastStamp kv.Instant) ([]store.Op, error) {
+	ops := make([]store.Op, 0, 24*len(w.changes))
+	w.values = w.values[:0]
+	for _, ch := range w.changes {
+		r := ch.rec
+		if len(ch.events) > 0 {
+			r.LastEventTime = lastStamp
+		}
+		value, err := exactjson.Marshal(r)
+		if err != nil {
+			return nil, err
+		}
+		w.values = append(w.values, value)
+		ops = append(ops, store.Put(ch.keys.Record(r.ID), r.version, value).If(ch.old.version))
+		ops = ch.appendIndexOps(ops, w.maxOpen)
+		ops = append(ops, ch.ops...)
+	}
+	if len(w.changes) > 1 {
+		ops = kv.Merge(ops)
+	}
+	return ops, nil
+}
+
+// confirm reports whether a write that returned an error is safely stored after
+// all, because only its acknowledgement was lost.
+//
+// No other writer can have chosen a record's version, so reading it back shows
+// that the write is visible. That is not enough: a primary can show a commit
+// that no standby has, and lose it in a failover. So the record is written once
+// more, and the acknowledgement of that write vouches for the one before it.
+func (s *records) confirm(caller context.Context, w *write) bool {
+	if len(w.values) == 0 {
+		return false // It was never sent.
+	}
+	ctx, cancel := kv.Detach(caller)
+	defer cancel()
+	r := w.changes[0].rec
+	e, err := s.space.Get(ctx, s.space.Keys.Record(r.ID))
+	if err != nil || e.N != r.version {
+		return false
+	}
+	return s.space.Store.Write(ctx, store.Put(e.Key, e.N, e.Value).If(e.N)) == nil
+}
+
+// update applies edit to r, and again to the newer record each time that it
+// loses a race. It returns the record as it then stands. An edit that logs no
+// event and does not set forceWrite writes nothing.
+func (s *records) update(ctx context.Context, r *record, edit func(*change) error) (*record, error) {
+	for range kv.MaxRounds {
+		ch := s.edit(r)
+		if err := edit(ch); err != nil {
+			return r, err
+		}
+		if len(ch.events) == 0 && !ch.forceWrite {
+			return r, nil
+		}
+		err := s.commit(ctx, ch)
+		if err == nil {
+			return ch.rec, nil
+		}
+		if !kv.IsConflict(err) {
+			return r, err
+		}
+		latest, err := s.reload(ctx, r)
+		if err != nil {
+			return r, err
+		}
+		r = latest
+	}
+	return r, kv.ErrContended
+}

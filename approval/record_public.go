@@ -1,0 +1,117 @@
+package approval
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/planapply/planapply/risk"
+)
+
+// This file turns a record into the public types. Nothing that it returns to
+// user code shares memory with the record.
+
+// request returns r for people to see, with its body if that was loaded.
+func (r *record) request(server string) Request {
+	out := Request{
+		ID:             r.ID,
+		Server:         server,
+		State:          r.State,
+		Principal:      r.Caller.clone(),
+		Tool:           r.Tool,
+		Advisory:       r.Advisory,
+		Task:           r.Task,
+		Client:         r.Client,
+		Summary:        r.Summary,
+		Resource:       r.Resource,
+		Amounts:        maps.Clone(r.Amounts),
+		Risk:           r.assessment(),
+		Digest:         r.Digest,
+		Reason:         r.Need.why(),
+		Reviewers:      slices.Clone(r.Need.Reviewers),
+		Phrase:         r.Need.Phrase,
+		Votes:          r.votes(),
+		Via:            r.Grant.Via,
+		Message:        r.Message,
+		IdempotencyKey: r.IdempotencyKey,
+		CreatedAt:      r.Created.Time(),
+		FinishedAt:     r.Finished.Time(),
+	}
+	if r.State.Waiting() {
+		out.ExpiresAt = r.Expires.Time()
+		out.Missing = r.missingReviewers()
+	}
+	if r.State.claimed() {
+		out.LeaseUntil = r.Attempt.Lease.Time()
+	}
+	if r.body != nil {
+		out.Arguments = slices.Clone(r.body.shownArgs)
+		out.Plan = slices.Clone(r.body.shownEffect)
+	}
+	return out
+}
+
+func (r *record) votes() []Vote {
+	var votes []Vote
+	for _, b := range r.Ballots {
+		b.By = b.By.clone()
+		votes = append(votes, b.Vote)
+	}
+	return votes
+}
+
+func (r *record) assessment() risk.Assessment {
+	a := r.Risk
+	a.Reasons = slices.Clone(a.Reasons)
+	return a
+}
+
+// event returns an event that describes r as it stands.
+func (r *record) event(kind EventKind) *Event {
+	return &Event{
+		Kind:      kind,
+		RequestID: r.ID,
+		State:     r.State,
+		Tenant:    r.Caller.Tenant,
+		Principal: r.Caller.ID,
+		Tool:      r.Tool,
+		Advisory:  r.Advisory,
+		Arguments: r.Args,
+		Summary:   r.Summary,
+		Amounts:   r.Amounts,
+		Risk:      r.Risk.Level,
+		Client:    r.Client,
+		Task:      r.Task,
+		Via:       r.Grant.Via,
+		By:        r.Grant.By,
+		Rule:      r.Grant.Rule,
+	}
+}
+
+// failure returns the error that r's outcome amounts to, or nil if it has none.
+func (r *record) failure() *Error {
+	var code Code
+	switch {
+	case r.State == StateFailed:
+		code = ErrFailed
+	case r.State == StateStale:
+		code = ErrStale
+	case r.State == StateExpired:
+		code = ErrExpired
+	case r.State == StateUnknown:
+		code = ErrUnknown
+	case r.State == StateRejected && r.Grant.Via == ViaHook:
+		code = ErrDenied
+	case r.State == StateRejected:
+		code = ErrRejected
+	default:
+		return nil
+	}
+	e := newCallError(code, "%s", r.Message)
+	switch {
+	case r.State == StateFailed && r.NotApplied:
+		return e.withRan(RanNo).withNext("Fix the cause and start again, or tell the user.")
+	case r.Ticketless && (code == ErrStale || code == ErrExpired):
+		return e.withNext("Call again to start afresh, if the user still wants it.")
+	}
+	return e
+}

@@ -1,0 +1,73 @@
+package approval
+
+import "context"
+
+// reviewers answers who may see and decide a request, by its tenant and by
+// Options.CanReview.
+type reviewers struct {
+	server    string
+	canReview func(ctx context.Context, reviewer Principal, r Request) (bool, error) // May be nil.
+	records   *records
+	report    *reporter
+}
+
+// allow reports whether who may see and decide r.
+func (rv *reviewers) allow(ctx context.Context, who Principal, r *record) (bool, error) {
+	if who.Tenant != r.Caller.Tenant {
+		return false, nil
+	}
+	if rv.canReview == nil {
+		return true, nil
+	}
+	// The hook is shown the arguments and the plan.
+	if r.body == nil && r.stored() {
+		var err error
+		if r, err = rv.records.load(ctx, r.ID); err != nil {
+			return false, err
+		}
+	}
+	allowed := false
+	err := recoverPanic(func() (err error) {
+		allowed, err = rv.canReview(ctx, who.clone(), r.request(rv.server))
+		return err
+	})
+	if err != nil {
+		rv.report.fault(ctx, "CanReview failed", err)
+		return false, newCallError(ErrUnavailable, "the server could not check the reviewer").withCause(err)
+	}
+	return allowed, nil
+}
+
+// checkReview makes the checks that every decision shares.
+func (rv *reviewers) checkReview(ctx context.Context, review Review, r *record) error {
+	allowed, err := rv.allow(ctx, review.By, r)
+	switch {
+	case err != nil:
+		return err
+	case !allowed:
+		return newReviewError(ErrForbidden, "you may not review this request")
+	case review.Digest != "" && review.Digest != r.Digest:
+		return newReviewError(ErrStale, "the plan that you saw is not this request's")
+	}
+	return nil
+}
+
+// standingBallots returns r's ballots less those of reviewers whom CanReview
+// now refuses, and the ids of those. They may have lost the right, or have
+// voted through an attached gate, which has no hook.
+func (rv *reviewers) standingBallots(ctx context.Context, r *record) (standing []ballot, refused []string, err error) {
+	for _, b := range r.Ballots {
+		allowed := true // CanReview does not govern the caller's own form.
+		if b.Via == ViaReviewer {
+			if allowed, err = rv.allow(ctx, b.By, r); err != nil {
+				return nil, nil, err
+			}
+		}
+		if allowed {
+			standing = append(standing, b)
+		} else {
+			refused = append(refused, b.By.ID)
+		}
+	}
+	return standing, refused, nil
+}
