@@ -2,11 +2,13 @@ package operate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/planapply/planapply/approval"
 	"github.com/planapply/planapply/approval/pgstore"
 	"github.com/planapply/planapply/approval/sqlitestore"
 	"github.com/planapply/planapply/approval/store"
@@ -22,6 +24,9 @@ func Migrate(a *cli.App) *cobra.Command {
 		after uint
 	)
 	cmd := a.Command("migrate", `Create the store, or bring it up to this release's version.
+
+That includes the data of every server in it. Stop their replicas of an earlier
+release first: those cannot use the store afterwards.
 
 With --sql it prints the statements for the store's kind and opens nothing, so
 "--store postgres://" is enough.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
@@ -45,7 +50,7 @@ With --sql it prints the statements for the store's kind and opens nothing, so
 		if err != nil {
 			return err
 		}
-		if err := s.Close(); err != nil {
+		if err := errors.Join(upgradeServers(ctx, s), s.Close()); err != nil {
 			return err
 		}
 		if a.JSON {
@@ -58,6 +63,19 @@ With --sql it prints the statements for the store's kind and opens nothing, so
 	cmd.Flags().BoolVar(&sql, "sql", false, "print the SQL and change nothing")
 	cmd.Flags().UintVar(&after, "after", 0, "with --sql, only what a store at this `VERSION` lacks")
 	return cmd
+}
+
+func upgradeServers(ctx context.Context, s store.Store) error {
+	servers, err := approval.Servers(ctx, s)
+	if err != nil {
+		return err
+	}
+	for _, name := range servers {
+		if err := approval.Upgrade(ctx, s, name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func migrations(l *desk.Location) ([]store.Migration, error) {
