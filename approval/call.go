@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/planapply/planapply/internal/safetext"
@@ -65,13 +66,24 @@ func (c *call) admit() error {
 	return checkScopes(c.who, c.act.scopes)
 }
 
+// checkScopes names every scope that is missing, so that one sign-in is enough.
 func checkScopes(who Principal, needed []string) error {
+	var missing []string
 	for _, scope := range needed {
 		if !slices.Contains(who.Scopes, scope) {
-			return newCallError(ErrDenied, "the caller lacks the scope %q", scope)
+			missing = append(missing, scope)
 		}
 	}
-	return nil
+	if len(missing) == 0 {
+		return nil
+	}
+	noun := "scope"
+	if len(missing) > 1 {
+		noun = "scopes"
+	}
+	e := newCallError(ErrDenied, `the caller lacks the %s "%s"`, noun, strings.Join(missing, `", "`))
+	e.Scope = strings.Join(missing, " ")
+	return e.withNext("Ask the user to sign in with the missing " + noun + ", and then repeat this same call.")
 }
 
 // forHook returns the context and the [Call] for a hook that serves r.

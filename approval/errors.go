@@ -71,6 +71,9 @@ type Error struct {
 	// Queued is set on the [ErrPending] of the call that sent its request to
 	// reviewers with no form shown, and not on repeats of that call.
 	Queued bool `json:"-"`
+	// Scope is set on the [ErrDenied] of a caller who lacks some of
+	// [Action.Scopes]. It names those, with spaces between, as OAuth does.
+	Scope string `json:"scope,omitempty"`
 
 	cause   error
 	noEvent bool

@@ -66,6 +66,24 @@ func TestScopesAreThoseOfTheCurrentCall(t *testing.T) {
 	})
 }
 
+func TestMissingScopesAreNamed(t *testing.T) {
+	eras(t, func(t *testing.T, version string) {
+		r := newRig(t, nil)
+		action := r.refund()
+		action.Scopes = []string{"orders:read", "pay", "orders:write"}
+		mcpadapter.AddSingle(r.Adapter, action, nil)
+		c := (&client{version: version, transport: "http", token: "ana+pay"}).join(r)
+		res := c.call("refund", small)
+		res.refused(approval.ErrDenied, `the scopes "orders:read", "orders:write"`, "sign in with")
+		assert.NotContains(t, res.text(), "Do not try")
+		assert.Equal(t, object{"code": "denied", "scope": "orders:read orders:write"}, res.Meta["planapply/outcome"])
+
+		c.present("ana+pay+orders:read")
+		c.call("refund", small).refused(approval.ErrDenied, `the scope "orders:write"`)
+		r.ran(0)
+	})
+}
+
 func TestTaskAndClientReachTheRequest(t *testing.T) {
 	const inMeta, inHeader = "4bf92f3577b34da6a3ce929d0e0e4736", "0af7651916cd43dd8448eb211c80319c"
 	parent := func(id string) string { return "00-" + id + "-00f067aa0ba902b7-01" }

@@ -37,6 +37,9 @@ func (a *Adapter) failure(e *approval.Error, earlierResult string) *mcp.CallTool
 	if e.RequestID != "" {
 		outcome["request_id"] = e.RequestID
 	}
+	if e.Scope != "" {
+		outcome["scope"] = e.Scope
+	}
 	res := &mcp.CallToolResult{Meta: mcp.Meta{outcomeKey: outcome}, Content: []mcp.Content{&mcp.TextContent{Text: text}}}
 	res.SetError(e) // For the server's own middleware.
 	return res
