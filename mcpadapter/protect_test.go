@@ -193,3 +193,25 @@ func TestToolListFlag(t *testing.T) {
 	assert.Equal(t, "a,b*,c", list.String())
 	assert.ErrorContains(t, flags.Parse([]string{"-confirm", "./missing"}), "cannot read")
 }
+
+func TestAServerBuiltForOneRequestGivesNoFalseWarning(t *testing.T) {
+	r := newRig(t, nil)
+	build := func(tools ...string) *mcp.Server {
+		server := mcp.NewServer(&mcp.Implementation{Name: "server"}, nil)
+		for _, name := range tools {
+			server.AddTool(rawTool(name, nil), r.echo)
+		}
+		opts := &mcpadapter.ProtectOptions{Confirm: []string{"set_user", "drop_*"}}
+		require.NoError(t, mcpadapter.New(server, r.gate, nil).Protect(opts))
+		return server
+	}
+	(&client{version: modern}).connect(t, build("get_user")).call("get_user", nil)
+	(&client{version: modern}).connect(t, build("get_user")).tools()
+	(&client{version: modern, transport: "stateless", token: "ana"}).connect(t, build("get_user", "help")).call("get_user", nil)
+	assert.Empty(t, r.logged())
+
+	lasting := (&client{version: modern}).connect(t, build("set_user"))
+	lasting.tools()
+	lasting.tools()
+	assert.Contains(t, r.logged(), `\"drop_*\" matches no tool`)
+}

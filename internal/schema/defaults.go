@@ -3,6 +3,7 @@ package schema
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/planapply/planapply/internal/exactjson"
 )
@@ -10,7 +11,9 @@ import (
 // findDefaults works out what each optional property is when it is left out.
 func (c *validator) findDefaults() {
 	for _, r := range c.rules {
-		r.fallback = c.ownDefault(r)
+		if strings.HasPrefix(r.Location, documentURL) { // A metaschema's defaults are not the author's.
+			r.fallback = c.ownDefault(r)
+		}
 	}
 	for _, r := range c.rules {
 		for _, name := range slices.Sorted(maps.Keys(r.Properties)) {

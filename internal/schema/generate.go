@@ -23,9 +23,14 @@ var (
 	bigIntType = reflect.TypeFor[big.Int]()
 )
 
-// A generator builds input schemas. It walks containers itself, since invopop's
-// reflector departs from encoding/json on embedding, marshalers and url.URL.
-// Types may use invopop's JSONSchema, JSONSchemaAlias and JSONSchemaExtend.
+// A generator builds input schemas, in invopop's types. It does not call invopop's
+// reflector, whose schemas refuse JSON that encoding/json reads: the reflector
+// takes a type with text methods for its fields, json.Number and url.URL for
+// strings, and a shadowed field for the one that hides it. It also drops a tag
+// that is a bare description, and overflows the stack on a recursive type.
+// TestPublishedSchemasStayEqual compares the two.
+//
+// A type's JSONSchema, JSONSchemaAlias and JSONSchemaExtend are honoured.
 type generator struct {
 	open        map[reflect.Type]bool
 	constrained bool

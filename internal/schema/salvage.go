@@ -37,21 +37,22 @@ func salvage(doc *exactjson.Node) (*validator, []string, error) {
 	return c, []string{"#"}, err
 }
 
-// faultsOf returns the places in doc that an error of the compiler blames.
-func faultsOf(err error, doc *exactjson.Node) (faults []pointer) {
-	if malformed, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
-		base, _ := pointerOf(malformed.URL)
-		if invalid, ok := errors.AsType[*jsonschema.ValidationError](malformed.Err); ok {
-			faults = deepest(invalid, base)
-		}
-	} else if pattern, ok := errors.AsType[*jsonschema.InvalidRegexError](err); ok {
-		at, _ := pointerOf(pattern.URL)
-		faults = []pointer{at}
-	} else {
-		// The error names what is missing, and not the keyword that refers to it.
-		faults = outsideReferences(doc, doc, nil)
+// faultsOf returns the places in doc that made the compiler fail with err. That
+// locates a malformed keyword, but not a bad pattern for keys or a bad reference.
+func faultsOf(err error, doc *exactjson.Node) []pointer {
+	if faults := find(doc, nil, hasBadPattern); len(faults) > 0 {
+		return faults
 	}
-	return slices.DeleteFunc(faults, func(p pointer) bool { return len(p) == 0 })
+	malformed, ok := errors.AsType[*jsonschema.SchemaValidationError](err)
+	if !ok {
+		return find(doc, nil, func(member *exactjson.Node) bool { return mayLeadOutside(member, doc) })
+	}
+	invalid, ok := errors.AsType[*jsonschema.ValidationError](malformed.Err)
+	if !ok {
+		return nil
+	}
+	base, _ := pointerOf(malformed.URL)
+	return slices.DeleteFunc(deepest(invalid, base), func(p pointer) bool { return len(p) == 0 })
 }
 
 // deepest returns the locations of a metaschema's findings. Where one keyword may
@@ -71,27 +72,45 @@ func deepest(e *jsonschema.ValidationError, base pointer) (faults []pointer) {
 	return faults
 }
 
-// outsideReferences finds, under the subschema n, the keywords that may lead out
-// of doc: each $schema and $id, and each reference that is no pointer into it.
-func outsideReferences(doc, n *exactjson.Node, at pointer) (faults []pointer) {
-	for i, kid := range n.Kids {
+// find returns the members under n, which is at the pointer at, that match.
+func find(n *exactjson.Node, at pointer, match func(*exactjson.Node) bool) (found []pointer) {
+	for i := range n.Kids {
+		kid := &n.Kids[i]
 		step := kid.Key
 		if n.Kind == exactjson.Array {
 			step = strconv.Itoa(i)
 		}
 		here := slices.Concat(at, pointer{step})
-		switch {
-		case kid.Kind != exactjson.String:
-			faults = append(faults, outsideReferences(doc, &n.Kids[i], here)...)
-		case kid.Key == "$schema" || kid.Key == "$id":
-			faults = append(faults, here)
-		case kid.Key == "$ref" || kid.Key == "$dynamicRef":
-			if target, ok := pointerOf(kid.Text); !ok || !strings.HasPrefix(kid.Text, "#") || target.in(doc) == nil {
-				faults = append(faults, here)
-			}
+		if match(kid) {
+			found = append(found, here)
+		} else {
+			found = append(found, find(kid, here, match)...)
 		}
 	}
-	return faults
+	return found
+}
+
+func hasBadPattern(member *exactjson.Node) bool {
+	bad := func(pattern string) bool {
+		_, err := compilePattern(pattern)
+		return err != nil
+	}
+	if member.Key == "patternProperties" {
+		return slices.ContainsFunc(member.Kids, func(property exactjson.Node) bool { return bad(property.Key) })
+	}
+	return member.Key == "pattern" && member.Kind == exactjson.String && bad(member.Text)
+}
+
+// mayLeadOutside holds for $schema, $id, and a reference that is no pointer into doc.
+func mayLeadOutside(member, doc *exactjson.Node) bool {
+	if member.Kind != exactjson.String {
+		return false
+	}
+	if member.Key == "$ref" || member.Key == "$dynamicRef" {
+		target, ok := pointerOf(member.Text)
+		return !ok || !strings.HasPrefix(member.Text, "#") || target.in(doc) == nil
+	}
+	return member.Key == "$schema" || member.Key == "$id"
 }
 
 // remove takes a fault out of the subschema n, and returns how many of its steps

@@ -1,0 +1,162 @@
+package mcpadapter_test
+
+import (
+	"context"
+	"encoding/json"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/planapply/planapply/approval"
+	"github.com/planapply/planapply/mcpadapter"
+)
+
+type rawHook = func(context.Context, approval.Call, json.RawMessage) (approval.Verdict, error)
+
+// gatings are the ways to put a raw handler behind the gate.
+var gatings = map[string]func(*rig, *mcp.Tool, rawHook){
+	"Protect": func(r *rig, tool *mcp.Tool, hook rawHook) {
+		r.server.AddTool(tool, r.echo)
+		require.NoError(r.t, r.Protect(&mcpadapter.ProtectOptions{Confirm: []string{tool.Name}, RequiresApproval: hook}))
+	},
+	"AsSent": func(r *rig, tool *mcp.Tool, hook rawHook) {
+		r.wrap(tool, &mcpadapter.GuardOptions[json.RawMessage]{RequiresApproval: hook, AsSent: true})
+	},
+	"Wrap": func(r *rig, tool *mcp.Tool, hook rawHook) {
+		r.wrap(tool, &mcpadapter.GuardOptions[json.RawMessage]{RequiresApproval: hook})
+	},
+}
+
+func (r *rig) wrap(tool *mcp.Tool, opts *mcpadapter.GuardOptions[json.RawMessage]) {
+	h, err := r.Wrap(tool, r.echo, opts)
+	require.NoError(r.t, err)
+	r.server.AddTool(tool, h)
+}
+
+func toolWith(properties string) *mcp.Tool {
+	return &mcp.Tool{Name: "edit", InputSchema: json.RawMessage(`{"type":"object","properties":{` + properties + `}}`)}
+}
+
+var allowAll = verdict[json.RawMessage](approval.Allow())
+
+func TestRealSchemasRunAsBare(t *testing.T) {
+	for name, gating := range gatings {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, nil)
+			gating(r, toolWith(`"cursor":{"type":"string","default":null},"path":{"type":"string","pattern":"^(?!\\.).+$"},
+				"env":{"type":"object","additionalProperties":{"type":"string"}},"old":{"type":"string","required":true}`), allowAll)
+			c := (&client{version: modern}).join(r)
+			for _, args := range []string{`{"id":"a"}`, `{"path":"a.txt"}`, `{"env":{"NO_PROXY":"a","no_proxy":"a"}}`, `{"old":"x"}`} {
+				assert.Equal(t, args, c.call("edit", json.RawMessage(args)).text())
+			}
+			c.call("edit", object{"path": ".env"}).refused(approval.ErrInvalidArguments, "path must match")
+			c.call("edit", object{"path": "a", "PATH": ".env"}).refused(approval.ErrInvalidArguments, "only by case")
+			c.call("edit", object{"old": 1}).refused(approval.ErrInvalidArguments, "old must be a string")
+			assert.Contains(t, r.logged(), "#/properties/old/required")
+		})
+	}
+}
+
+func TestHooksLearnTheDefaults(t *testing.T) {
+	for name, handled := range map[string]string{"Protect": `{"title":"t"}`, "AsSent": `{"title":"t"}`, "Wrap": `{"public":true,"title":"t"}`} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, nil)
+			gatings[name](r, toolWith(`"public":{"type":"boolean","default":true}`),
+				func(_ context.Context, _ approval.Call, args json.RawMessage) (approval.Verdict, error) {
+					assert.Equal(t, `{"public":true,"title":"t"}`, string(args))
+					return approval.Ask("it is public"), nil
+				})
+			c := (&client{version: modern}).with(always(yes)).join(r)
+			assert.Equal(t, handled, c.call("edit", object{"title": "t"}).text())
+			assert.Contains(t, c.questions()[0].Message, "it is public")
+		})
+	}
+}
+
+func TestAnApprovalDoesNotOutliveItsDefaults(t *testing.T) {
+	r := newRig(t, queued)
+	gatings["Protect"](r, toolWith(`"public":{"default":false}`), nil)
+	c := (&client{version: modern}).join(r)
+	id := c.call("edit", nil).refused(approval.ErrPending)
+	r.approve(id, "")
+	r.server.AddTool(toolWith(`"public":{"default":true}`), r.echo)
+	assert.NotEqual(t, id, c.call("edit", nil).refused(approval.ErrPending))
+	assert.Equal(t, approval.StateStale, r.request(id).State)
+	r.ran(0)
+}
+
+func TestAnIdempotentToolCanBeSetBack(t *testing.T) {
+	for name, gating := range gatings {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, nil)
+			tool := toolWith(`"on":{"type":"boolean"}`)
+			tool.Annotations = &mcp.ToolAnnotations{IdempotentHint: true}
+			gating(r, tool, allowAll)
+			c := (&client{version: modern}).join(r)
+			for _, on := range []bool{true, false, true} {
+				assert.Equal(t, encode(t, object{"on": on}), c.call("edit", object{"on": on}).text())
+			}
+			r.ran(3)
+		})
+	}
+}
+
+func TestOurOwnToolsTakeWhatClientsSend(t *testing.T) {
+	r := newRig(t, nil)
+	mcpadapter.AddPair(r.Adapter, r.refund(), nil)
+	r.AddRequestApproval(nil)
+	c := (&client{version: modern}).with(always(yes)).join(r)
+
+	plan := c.call("refund_plan", object{"order": "A1", "cents": "50", "card": nil}).ok()
+	assert.Equal(t, object{"order": "A1", "cents": 50.0}, plan["plan"])
+	c.call("refund_apply", object{"ticket": plan["ticket"], "Summary": "x"}).refused(approval.ErrInvalidArguments, "only by case")
+	applied := c.call("refund_apply", object{"ticket": plan["ticket"], "summary": nil, "toolCallId": "7", "cents": 9999}).ok()
+	assert.InDelta(t, 50, applied["result"].(object)["cents"], 0)
+	status := c.call("check_status", object{"request_id": plan["request_id"], "wait_seconds": "0", "toolCallId": "8"}).ok()
+	assert.Equal(t, plan["request_id"], status["request_id"])
+
+	asked := object{"action": "buy", "reason": "r", "category": nil, "params": `{"estimatedCost": 12.5}`, "from": "acme"}
+	assert.Equal(t, true, c.call("request_approval", asked).ok()["proceed"])
+	assert.Contains(t, c.questions()[0].Message, "$12.50")
+	assert.Contains(t, c.questions()[0].Message, `params.from: "acme"`)
+	asked["estimatedCost"] = 1
+	c.call("request_approval", asked).refused(approval.ErrInvalidArguments, "estimatedCost has one value in params")
+}
+
+func TestGuardedToolTakesConstraintTags(t *testing.T) {
+	type receipt struct {
+		Cents int64    `json:"cents" jsonschema:"minimum=1"`
+		Notes []string `json:"notes"`
+	}
+	r := newRig(t, nil)
+	mcpadapter.AddPair(r.Adapter, r.refund(), nil)
+	pay := func(_ context.Context, _ *mcp.CallToolRequest, in refundArgs) (*mcp.CallToolResult, receipt, error) {
+		return nil, receipt{Cents: in.Cents}, nil
+	}
+	mcpadapter.AddGuarded(r.Adapter, &mcp.Tool{Name: "pay"}, pay, nil)
+	c := (&client{version: legacy}).with(always(yes)).join(r)
+	tools := c.tools()
+	assert.Equal(t, tools["refund_plan"].InputSchema, tools["pay"].InputSchema)
+	c.call("pay", object{"order": "A1", "cents": 0}).refused(approval.ErrInvalidArguments, "cents must be at least 1")
+	conforms(t, tools["pay"], c.call("pay", small).ok())
+	assert.Empty(t, r.logged())
+
+	type mistyped struct {
+		N int `jsonschema:"minimun=1"`
+	}
+	h := func(context.Context, *mcp.CallToolRequest, mistyped) (*mcp.CallToolResult, any, error) {
+		return nil, nil, nil
+	}
+	assert.Contains(t, panicOf(func() { mcpadapter.AddGuarded(r.Adapter, &mcp.Tool{Name: "x"}, h, nil) }), `unknown key "minimun"`)
+	assert.Contains(t, panicOf(func() {
+		mcpadapter.AddGuarded(r.Adapter, &mcp.Tool{Name: "x"}, pay, &mcpadapter.GuardOptions[refundArgs]{AsSent: true})
+	}), "AsSent is for Wrap")
+}
+
+func panicOf(f func()) (text string) {
+	defer func() { text, _ = recover().(string) }()
+	f()
+	return ""
+}
