@@ -186,7 +186,7 @@ func TestHostileTextIsText(t *testing.T) {
 		assert.False(t, eval[bool](b, `"ran" in window || document.querySelector("main img, main script") !== null`))
 		assert.False(t, b.scrollsSideways())
 	}
-	assert.Regexp(t, `W… \[999035 chars not shown\] …W+THE END`, b.text())
+	assert.Regexp(t, `W… \[999036 chars not shown\] …W+THE END`, b.text())
 	b.follow(".plan > .notice a")
 	assert.True(t, eval[bool](b, `document.body.textContent.includes("WTHE END") && !("ran" in window)`))
 }
