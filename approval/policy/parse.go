@@ -230,7 +230,7 @@ func nonEmpty(v yamldoc.Value, itemName string) []yamldoc.Value {
 // readLabel returns text that is shown to people or compared exactly.
 func readLabel(v yamldoc.Value, maxLength int) string {
 	text := v.Text()
-	if safetext.Line(text, maxLength) != text || strings.TrimSpace(text) != text {
+	if !safetext.IsLine(text, maxLength) || strings.TrimSpace(text) != text {
 		v.Fail("%.60q must be one line of at most %d visible characters, with no space round it", text, maxLength)
 	}
 	return text
