@@ -87,6 +87,8 @@ const (
 	EventRuleRevoked EventKind = "rule_revoked" // A standing rule was revoked.
 	EventPruned      EventKind = "pruned"       // An operator removed old events.
 
+	// EventPinsChanged says that a proxy pinned or hid tools, or that a person accepted them.
+	EventPinsChanged EventKind = "pins_changed"
 	// EventSettingsChanged says that a gate started without a budget that its
 	// server had, with another limit, or with a shorter retention.
 	EventSettingsChanged EventKind = "settings_changed"

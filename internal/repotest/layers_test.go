@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"internal/exactjson"},
 	{"internal/redact", "internal/safetext"},
 	{"internal/ask", "internal/schema", "internal/toollist"},
-	{"internal/policyfile"},
+	{"internal/pinshelf", "internal/policyfile"},
 
 	// Storage.
 	{"approval/store"},

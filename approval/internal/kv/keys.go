@@ -14,6 +14,7 @@ import (
 //
 //	servers/NAME              the server's settings, with the format of its data
 //	s/NAME/key                its generated ticket key
+//	s/NAME/pins               the tool definitions that its proxy trusts (format 2)
 //
 //	s/NAME/r/ID               a request's record; N is a random version
 //	s/NAME/r/ID/b             its body
@@ -65,6 +66,9 @@ func (k Keys) Settings() string { return ServersPrefix + k.name }
 
 // TicketKey is the key of the server's generated ticket key.
 func (k Keys) TicketKey() string { return k.prefix + "key" }
+
+// Pins is the key of the tool definitions that the server's proxy trusts.
+func (k Keys) Pins() string { return k.prefix + "pins" }
 
 // Record is the key of a request's record.
 func (k Keys) Record(id string) string { return k.prefix + "r/" + id }
