@@ -34,6 +34,12 @@ type Action[In, E, R any] struct {
 	// before it runs. Without it every call needs a person or a standing rule.
 	RequiresApproval func(ctx context.Context, c Call, effect E) (Verdict, error)
 
+	// Preview returns text that people approve together with the effect, and
+	// read line by line, such as a diff. It must cause no effect, and is not
+	// called for a call that the policy denies. It runs again just before Apply,
+	// and other text makes the request stale. Its error's text reaches the model.
+	Preview func(ctx context.Context, c Call, effect E) (string, error)
+
 	// Recheck replaces the second run of Plan, for a plan that is not
 	// repeatable or may shrink. It must check permissions again. It returns
 	// [Stale] to end the request; another error leaves the approval intact.

@@ -40,6 +40,7 @@ type untypedAction struct {
 	describe func(effect []byte) (Impact, error)
 	policy   func(ctx context.Context, c Call, effect []byte) (Verdict, error) // May be nil.
 	recheck  func(ctx context.Context, c Call, args, effect []byte) error      // May be nil.
+	preview  func(ctx context.Context, c Call, effect []byte) (string, error)  // May be nil.
 	apply    func(ctx context.Context, c Call, effect []byte) (any, error)
 }
 
@@ -119,6 +120,11 @@ func wrapHooks[In, E, R any](act *untypedAction, a Action[In, E, R]) {
 			return decodeAndCall(effect, func(e E) (Verdict, error) { return a.RequiresApproval(ctx, c, e) })
 		}
 	}
+	if a.Preview != nil {
+		act.preview = func(ctx context.Context, c Call, effect []byte) (string, error) {
+			return decodeAndCall(effect, func(e E) (string, error) { return a.Preview(ctx, c, e) })
+		}
+	}
 	if a.Recheck != nil {
 		act.recheck = func(ctx context.Context, c Call, args, effect []byte) error {
 			_, err := decodeAndCall(args, func(in In) (struct{}, error) {
@@ -151,6 +157,8 @@ func (act *untypedAction) differenceFrom(r *record) string {
 		return "the action's version changed since it was planned"
 	case r.Shape != act.shape:
 		return "the type of the action's effect changed since it was planned"
+	case r.Previewed != (act.preview != nil):
+		return "the action has gained or lost its preview since it was planned"
 	}
 	return ""
 }

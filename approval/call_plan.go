@@ -156,8 +156,10 @@ func (c *call) draft(ctx context.Context, args arguments) error {
 	if err := checkAmounts(r.Amounts); err != nil {
 		return err
 	}
-	_, err = billsOf(r, c.g.opts.Budgets, c.g.space.Keys)
-	return err
+	if _, err := billsOf(r, c.g.opts.Budgets, c.g.space.Keys); err != nil {
+		return err
+	}
+	return c.addPreview(ctx)
 }
 
 func (c *call) newRecord(args arguments) *record {

@@ -43,6 +43,7 @@ func (c *call) prompt(ctx context.Context, r *record, f form, usage []Usage, his
 		lines.add("Budget: %d of %s would be left.", u.Left(), u.Budget)
 	}
 	addEffect(&lines, r)
+	addPreviewLines(&lines, r)
 	if r.Need.Phrase != "" {
 		lines.add("To approve, type this in confirm: %s", r.Need.Phrase)
 	}

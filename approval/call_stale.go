@@ -43,8 +43,15 @@ func (c *call) whyOutdated(ctx context.Context) (string, error) {
 }
 
 // recheck returns a [Stale] error if r's effect is no longer what its arguments
-// lead to. Any other error is the hook's own.
+// lead to, or its preview has changed. Any other error is a hook's own.
 func (c *call) recheck(ctx context.Context, r *record) error {
+	if err := c.recheckEffect(ctx, r); err != nil {
+		return err
+	}
+	return c.recheckPreview(ctx, r)
+}
+
+func (c *call) recheckEffect(ctx context.Context, r *record) error {
 	ctx, served := c.forHook(ctx, r)
 	if c.act.recheck != nil {
 		return c.act.recheck(ctx, served, r.body.args, r.body.effect)

@@ -38,6 +38,8 @@ type facts struct {
 	Intent string `json:"intent,omitempty"`
 	// Digest is the hash of the body.
 	Digest string `json:"digest"`
+	// Previewed means that the body has a preview.
+	Previewed bool `json:"previewed,omitempty"`
 	// Shape is a fingerprint of the effect's type.
 	Shape   string `json:"shape"`
 	Version string `json:"version,omitempty"`
@@ -136,15 +138,21 @@ type form struct {
 // release which does not know it would overlook. Such a release refuses the record.
 type feature string
 
-const featureInPerson feature = "in_person" // See need.InPerson.
+const (
+	featureInPerson feature = "in_person" // See need.InPerson.
+	featurePreview  feature = "preview"   // See [Action.Preview].
+)
 
-var knownFeatures = []feature{featureInPerson}
+var knownFeatures = []feature{featureInPerson, featurePreview}
 
 // featuresUsed returns what a reader of r must know.
 func (r *record) featuresUsed() []feature {
 	var used []feature
 	if r.Need.InPerson {
 		used = append(used, featureInPerson)
+	}
+	if r.Previewed {
+		used = append(used, featurePreview)
 	}
 	return used
 }

@@ -46,6 +46,7 @@ func (r *record) request(server string) Request {
 	if r.body != nil {
 		out.Arguments = slices.Clone(r.body.shownArgs)
 		out.Plan = slices.Clone(r.body.shownEffect)
+		out.Preview = r.body.shownPreview()
 	}
 	return out
 }

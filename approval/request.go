@@ -30,6 +30,8 @@ type Request struct {
 	// [Impact.Details] that stand for it.
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	Plan      json.RawMessage `json:"plan,omitempty"`
+	// Preview is the text of [Action.Preview]. Listings leave it out too.
+	Preview string `json:"preview,omitempty"`
 	// Budgets are those that a waiting request would be charged to. Only
 	// [View.Get] and a [Prompt] fill them in.
 	Budgets []Usage `json:"budgets,omitempty"`

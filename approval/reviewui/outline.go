@@ -232,6 +232,7 @@ func (v *visit) wholePlan() error {
 	out := bufio.NewWriter(v.w)
 	_, _ = out.WriteString("summary: " + quote(req.Summary) + "\ndigest: " + req.Digest + "\n")
 	writeKids(out, &root, "")
+	writePreview(out, req.Preview)
 	_ = out.Flush() // Nobody is left to tell.
 	return nil
 }

@@ -13,6 +13,7 @@ const maxTimeline = 100
 type requestData struct {
 	approval.Request
 	Shown, Asked outline
+	Previewed    preview
 	Meters       []meter
 	Timeline     []approval.Event
 	Earlier      bool // Whether the timeline leaves out older events.
@@ -43,6 +44,7 @@ func (v *visit) showRequest(p problem) error {
 	if d.Asked, err = newOutline(req.Arguments); err != nil {
 		return err
 	}
+	d.Previewed = newPreview(req.Preview)
 	for _, u := range req.Budgets {
 		d.Meters = append(d.Meters, v.meter(u))
 	}

@@ -89,6 +89,10 @@ func printRequest(p *terminal.Printer, r approval.Request) {
 	} else {
 		printFields(p, "Plan (values may come from the agent):", plan)
 	}
+	if r.Preview != "" {
+		lines, _ := safetext.Block(r.Preview, 0, 0)
+		printFields(p, "Preview (its text may come from the agent):", lines)
+	}
 }
 
 // repeats reports whether every line of arguments is in plan too. The plan of
