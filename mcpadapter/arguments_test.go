@@ -3,7 +3,11 @@ package mcpadapter_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
@@ -70,9 +74,123 @@ func TestHooksLearnTheDefaults(t *testing.T) {
 				})
 			c := (&client{version: modern}).with(always(yes)).join(r)
 			assert.Equal(t, handled, c.call("edit", object{"title": "t"}).text())
-			assert.Contains(t, c.questions()[0].Message, "it is public")
+			assert.Contains(t, c.questions()[0].Message, "public: true")
+			assert.Equal(t, name != "Wrap", strings.Contains(c.questions()[0].Message, "\n  schema_defaults.public: true"))
 		})
 	}
+}
+
+func TestACallerCannotReplaceTheDefaultsThatAreShown(t *testing.T) {
+	r := newRig(t, queued)
+	gatings["Protect"](r, toolWith(`"public":{"default":true},"rows":{"items":{"properties":{"n":{"default":1}}}}`), nil)
+	args := object{"schema_defaults": object{"public": false}, "rows": []object{{}, {}, {}}}
+	request := r.request((&client{version: modern}).join(r).call("edit", args).refused(approval.ErrPending))
+	assert.JSONEq(t, encode(t, args), string(request.Arguments))
+	assert.Regexp(t, `"schema_defaults_by_the_server_\w+":\{"public":true,"rows\[0\].n and 2 more like it":1\}\}$`, string(request.Plan))
+}
+
+const pullRequest = `"pullNumber":{"type":"number"},"draft":{"type":"boolean"},"labels":{"type":"array"},"env":{"type":"object"}`
+
+var nearMisses = []string{`{"pullNumber":"2"}`, `{"draft":"true"}`, `{"draft":null}`, `{"labels":"[\"a\"]"}`, `{"env":{"A":1,"a":2}}`}
+
+func TestANearMissRunsAsSentOnceAPersonHasSeenIt(t *testing.T) {
+	limit := func(_ context.Context, _ approval.Call, args json.RawMessage) (approval.Verdict, error) {
+		var in struct{ PullNumber int }
+		if err := json.Unmarshal(args, &in); err != nil || in.PullNumber > 100 {
+			return approval.Deny("not that one"), err
+		}
+		return approval.Allow(), nil
+	}
+	for _, name := range []string{"Protect", "AsSent"} {
+		everywhere(t, func(t *testing.T, c *client) {
+			r := newRig(t, nil)
+			gatings[name](r, toolWith(pullRequest), limit)
+			c.with(always(yes)).join(r)
+			assert.Equal(t, `{"pullNumber":2}`, c.call("edit", object{"pullNumber": 2}).text())
+			c.call("edit", object{"pullNumber": "101"}).refused(approval.ErrDenied, "not that one")
+			c.call("edit", object{"pullNumber": "two"}).refused(approval.ErrInvalidArguments)
+			assert.Empty(t, c.questions())
+			for _, args := range nearMisses {
+				assert.Equal(t, args, c.call("edit", json.RawMessage(args)).text())
+			}
+			require.Len(t, c.questions(), len(nearMisses))
+			assert.Contains(t, c.questions()[0].Message, "pullNumber must be a number, not a string")
+			assert.Contains(t, c.questions()[0].Message, `  pullNumber: "2"`)
+		})
+	}
+}
+
+func TestNothingStandsInForThePersonWhomANearMissNeeds(t *testing.T) {
+	for name, arrange := range map[string]func(*testing.T) *rig{
+		"Allow": func(t *testing.T) *rig {
+			r := newRig(t, nil)
+			gatings["Protect"](r, toolWith(pullRequest), allowAll)
+			return r
+		},
+		"RunUnconfirmed": func(t *testing.T) *rig {
+			r := newRig(t, &mcpadapter.Options{WithoutForm: approval.RunUnconfirmed})
+			gatings["Protect"](r, toolWith(pullRequest), nil)
+			return r
+		},
+		"a rule": func(t *testing.T) *rig {
+			r := newRig(t, nil)
+			gatings["Protect"](r, toolWith(pullRequest), nil)
+			(&client{version: modern}).with(always(accept(object{"decision": "approve_always"}))).join(r).call("edit", nil)
+			r.effects.Store(0)
+			return r
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := arrange(t)
+			c := (&client{version: modern}).join(r)
+			for _, args := range nearMisses {
+				assert.Regexp(t, "^(cannot_ask|pending): ", c.call("edit", json.RawMessage(args)).text())
+			}
+			r.ran(0)
+			assert.Equal(t, `{"pullNumber":2}`, c.call("edit", object{"pullNumber": 2}).text())
+		})
+	}
+}
+
+func TestPlainWrapRefusesNearMisses(t *testing.T) {
+	r := newRig(t, nil)
+	gatings["Wrap"](r, toolWith(pullRequest), allowAll)
+	c := (&client{version: modern}).with(always(yes)).join(r)
+	for _, args := range nearMisses {
+		c.call("edit", json.RawMessage(args)).refused(approval.ErrInvalidArguments)
+	}
+}
+
+func TestAuthorizeCoversAReplay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, nil)
+		r.server.AddTool(rawTool("export", nil), func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			time.Sleep(time.Minute)
+			r.effects.Add(1)
+			return says("the ledger"), nil
+		})
+		check := func() error { return nil }
+		require.NoError(t, r.Protect(&mcpadapter.ProtectOptions{
+			Auto: true, RequiresApproval: allowAll,
+			Authorize: func(_ context.Context, c approval.Call, args json.RawMessage) error {
+				assert.Equal(t, "export", c.Tool)
+				assert.NotEmpty(t, c.Principal.ID)
+				assert.Equal(t, `{"amount":7}`, string(args))
+				return check()
+			},
+		}))
+		c := (&client{version: legacy}).join(r)
+		c.call("export", nil).refused(approval.ErrRunning)
+		time.Sleep(time.Minute)
+
+		check = func() error { return errors.New("you have left the team") }
+		c.call("export", nil).refused(approval.ErrDenied, "you have left the team")
+		check = func() error { panic("private") }
+		c.call("export", nil).refused(approval.ErrUnavailable)
+		check = func() error { return nil }
+		assert.Contains(t, c.call("export", nil).text(), "the ledger", "a denial does not use up the outcome")
+		r.ran(1)
+	})
 }
 
 func TestAnApprovalDoesNotOutliveItsDefaults(t *testing.T) {

@@ -2,6 +2,7 @@ package mcpadapter
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -30,6 +31,11 @@ type GuardOptions[In any] struct {
 	// again just before the handler runs. Its error stops the call and reaches
 	// the model; [approval.Stale] also ends the request.
 	Recheck func(ctx context.Context, c approval.Call, in In) error
+	// Authorize runs first in every call, so it also covers one that would be
+	// answered with an earlier call's result, for which neither the handler nor
+	// Recheck runs. c has no request yet. Its error denies the call and reaches
+	// the model, and leaves a waiting or finished request as it is.
+	Authorize func(ctx context.Context, c approval.Call, in In) error
 
 	// Reason is shown to the person asked, when the verdict gives none.
 	Reason string
@@ -124,6 +130,9 @@ func (g *guarded[In]) serve(ctx context.Context, x *exchange, sent []byte) (*mcp
 	if err != nil {
 		return nil, err
 	}
+	if err := g.authorize(ctx, x, args); err != nil {
+		return nil, err
+	}
 	op := approval.Bind(x.adapter.gate, g.action(args, &decoded))
 	res, err := drive(ctx, x, func(ctx context.Context) (approval.Result[*mcp.CallToolResult], error) {
 		ctx = context.WithValue(ctx, innerKey{}, x.asker().Inner(x.round))
@@ -135,6 +144,22 @@ func (g *guarded[In]) serve(ctx context.Context, x *exchange, sent []byte) (*mcp
 	return annotated(res), err
 }
 
+func (g *guarded[In]) authorize(ctx context.Context, x *exchange, args *guardedArguments) error {
+	if g.opts.Authorize == nil {
+		return nil
+	}
+	call := approval.Call{Principal: x.who, Tool: g.name, Task: x.opts.Task}
+	err := contain(func() error { return g.opts.Authorize(ctx, call, stored[In](args.reading.JSON)) })
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, errPanic):
+		x.adapter.fault(ctx, "Authorize failed", g.name, err)
+		return x.refuse(ctx, approval.ErrUnavailable, "the server could not check the caller's permissions")
+	}
+	return x.refuse(ctx, approval.ErrDenied, err.Error())
+}
+
 // action returns the action that serves one call. The handler gets the stored
 // arguments, and each hook gets its own copy of their reading. The first takes
 // decoded, since a large value costs many times its size to decode.
@@ -144,13 +169,11 @@ func (g *guarded[In]) action(call *guardedArguments, decoded *In) approval.Actio
 	var unused atomic.Pointer[In]
 	unused.Store(decoded)
 	forHook := func(args arguments) In {
-		if !bytes.Equal(args.JSON, call.run) { // The call has joined a request that is spelled otherwise.
-			return stored[In](g.reread(args.JSON))
-		}
-		if in := unused.Swap(nil); in != nil {
+		read := g.argumentsOf(args.JSON, call)
+		if in := unused.Swap(nil); in != nil && read == call {
 			return *in
 		}
-		return stored[In](call.reading.JSON)
+		return stored[In](read.reading.JSON)
 	}
 
 	action := approval.Action[arguments, arguments, *mcp.CallToolResult]{
@@ -167,10 +190,11 @@ func (g *guarded[In]) action(call *guardedArguments, decoded *In) approval.Actio
 		if o.Describe != nil {
 			impact = o.Describe(forHook(args))
 		}
-		if impact.Details == nil && g.input != nil {
-			// Made-up keys must not crowd the real ones out of a prompt.
-			if ordered := g.input.DeclaredFirst(args.JSON); ordered != nil {
-				impact.Details = arguments{JSON: ordered}
+		read := g.argumentsOf(args.JSON, call)
+		impact.NeedsPerson = cmp.Or(impact.NeedsPerson, read.needsPerson())
+		if impact.Details == nil {
+			if shown := read.shown(g.input); shown != nil {
+				impact.Details = arguments{JSON: shown}
 			}
 		}
 		return impact
@@ -188,14 +212,18 @@ func (g *guarded[In]) action(call *guardedArguments, decoded *In) approval.Actio
 	return action
 }
 
-// reread returns the reading of stored arguments. It is called only in hooks,
-// where the engine contains a panic.
-func (g *guarded[In]) reread(args []byte) []byte {
-	again, err := readArguments(args, g.input, g.opts.AsSent)
+// argumentsOf returns a request's stored arguments as they read. They are those
+// of the call, unless it has joined a request that spells them otherwise. It is
+// called only in hooks, where the engine contains a panic.
+func (g *guarded[In]) argumentsOf(stored []byte, call *guardedArguments) *guardedArguments {
+	if bytes.Equal(stored, call.run) {
+		return call
+	}
+	read, err := readArguments(stored, g.input, g.opts.AsSent)
 	if err != nil {
 		panic(fmt.Errorf("the stored arguments no longer fit the schema: %w", err))
 	}
-	return again.reading.JSON
+	return read
 }
 
 // bind is [approval.Bind] with an error for its panic.
@@ -209,7 +237,7 @@ func bind[In, E, R any](gate *approval.Gate, action approval.Action[In, E, R]) (
 }
 
 // stored decodes arguments that have decoded once already. It is called only
-// in hooks, where the engine contains a panic.
+// for hooks, whose panics are contained.
 func stored[In any](args []byte) (in In) {
 	if err := exactjson.Unmarshal(args, &in); err != nil {
 		panic(fmt.Errorf("the stored arguments no longer decode: %w", err))

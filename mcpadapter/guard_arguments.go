@@ -1,9 +1,13 @@
 package mcpadapter
 
 import (
+	"bytes"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
+	"slices"
 
+	"github.com/planapply/planapply/internal/exactjson"
 	"github.com/planapply/planapply/internal/schema"
 )
 
@@ -21,13 +25,57 @@ func readArguments(sent []byte, input *schema.Schema, asSent bool) (*guardedArgu
 		return &guardedArguments{run: sent, reading: schema.Reading{JSON: sent}}, nil
 	case asSent:
 		reading, err := input.Read(sent)
-		if err == nil {
-			err = reading.Doubt
-		}
 		return &guardedArguments{run: sent, reading: reading}, err
 	}
 	accepted, err := input.Accept(sent)
 	return &guardedArguments{run: accepted, reading: schema.Reading{JSON: accepted}}, err
+}
+
+// needsPerson returns the [approval.Impact.NeedsPerson] of a near miss, or "". A
+// hook judges what the schema makes of it, and the handler may make something else.
+func (a *guardedArguments) needsPerson() string {
+	if a.reading.Doubt == nil {
+		return ""
+	}
+	return "the arguments do not quite fit the tool's schema, and the tool will get them as they are: " + a.reading.Doubt.Error()
+}
+
+// defaultsKey holds, in what people see, the defaults of fields that were not sent.
+const defaultsKey = "schema_defaults"
+
+// shown returns what people see in place of the arguments, or nil if that would be
+// the same. Declared fields come first, so that made-up keys do not crowd them out
+// of a prompt. The defaults come last, apart from what the handler gets.
+func (a *guardedArguments) shown(input *schema.Schema) []byte {
+	if input == nil {
+		return nil
+	}
+	object := input.DeclaredFirst(a.run)
+	if len(a.reading.Defaults) == 0 {
+		return object
+	}
+	if object == nil {
+		object = a.run
+	}
+
+	defaults := map[string]json.RawMessage{}
+	for _, d := range a.reading.Defaults {
+		path := d.Path
+		if d.Others > 0 {
+			path += fmt.Sprintf(" and %d more like it", d.Others)
+		}
+		defaults[path] = d.Value
+	}
+	key := defaultsKey
+	if bytes.Contains(object, []byte(`"`+defaultsKey)) { // No key of the caller's may stand in for it.
+		digest := sha256.Sum256(object)
+		key = fmt.Sprintf("%s_by_the_server_%x", defaultsKey, digest[:4])
+	}
+	last, _ := exactjson.Marshal(map[string]any{key: defaults}) // The values are valid JSON.
+	if string(object) == "{}" {
+		return last
+	}
+	return slices.Concat(object[:len(object)-1], []byte(","), last[1:])
 }
 
 // defaultsVersion goes into the action's version. People approved a call with the

@@ -34,11 +34,14 @@ type ProtectOptions struct {
 	// select; c.Tool says which. Without it each of their calls needs a person
 	// or a standing rule.
 	//
-	// Both hooks get the arguments as the tool's schema reads them: with its
+	// The hooks get the arguments as the tool's schema reads them: with its
 	// defaults filled in, and with 2 where a client sent "2" for a number.
 	RequiresApproval func(ctx context.Context, c approval.Call, args json.RawMessage) (approval.Verdict, error)
 	// Describe says what a call of one of them means. It must be a pure function.
 	Describe func(tool string, args json.RawMessage) approval.Impact
+	// Authorize is as in [GuardOptions]. Middleware inside Protect does not see a
+	// call that is answered with an earlier result, but this hook does.
+	Authorize func(ctx context.Context, c approval.Call, args json.RawMessage) error
 
 	// RepeatWindow overrides the gate's, and a negative one turns it off. A tool
 	// with the idempotent hint has none.

@@ -74,7 +74,22 @@ func (s stack) guardOptions(tool *mcp.Tool) GuardOptions[json.RawMessage] {
 	if slices.ContainsFunc(s, func(p *protector) bool { return p.opts.Describe != nil }) {
 		o.Describe = func(args json.RawMessage) approval.Impact { return s.describe(tool.Name, args) }
 	}
+	if slices.ContainsFunc(s, func(p *protector) bool { return p.opts.Authorize != nil }) {
+		o.Authorize = s.authorize
+	}
 	return o.forTool(tool)
+}
+
+func (s stack) authorize(ctx context.Context, c approval.Call, args json.RawMessage) error {
+	for _, p := range s {
+		if p.opts.Authorize == nil {
+			continue
+		}
+		if err := p.opts.Authorize(ctx, c, bytes.Clone(args)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s stack) repeatWindow() time.Duration {
@@ -140,6 +155,7 @@ func (s stack) describe(tool string, args json.RawMessage) approval.Impact {
 	for _, other := range impacts[1:] {
 		whole.Summary = cmp.Or(whole.Summary, other.Summary)
 		whole.Resource = cmp.Or(whole.Resource, other.Resource)
+		whole.NeedsPerson = cmp.Or(whole.NeedsPerson, other.NeedsPerson)
 		if whole.Details == nil {
 			whole.Details = other.Details
 		}
