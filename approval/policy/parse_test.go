@@ -106,7 +106,7 @@ func TestMistakesAreRefusedWithTheirPlace(t *testing.T) {
 		{entry + "    rules: [{then: ask, reviewers: {finance: 0}}]\n", "4:46", "from 1 to"},
 		{rule + "        reviewers: 2\n", "6:20", `only with "then: ask"`},
 		{rule + "        when:\n", "6:14", "is empty"},
-		{rule + "        wehn: false\n", "6:9", `did you mean "when"?`},
+		{rule + "        whenn: false\n", "6:9", `did you mean "when"?`},
 		{rule + "        when: args.cents <\n", "6:27", "Syntax error"},
 		{rule + "        when: 'true && arsg.cents < 5'\n", "6:24", `did you mean "args"?`},
 		{rule + "        when: |\n          true &&\n          cents < 5\n", "8:11", "args.cents"},
