@@ -2,6 +2,7 @@ package approval
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/planapply/planapply/approval/internal/auditlog"
 )
@@ -11,6 +12,10 @@ type VerifyOptions struct {
 	// Checkpoint is that of an earlier [Verification]. The trail must still
 	// hold what it held then, less what was pruned.
 	Checkpoint string
+	// AcceptRewritten accepts the format 1 events that were erased after
+	// Checkpoint, which are otherwise a problem. Set it only when their number
+	// is the one that [Gate.Erase] reported. The checkpoint that comes back covers them.
+	AcceptRewritten bool
 }
 
 // A Verification is what [Gate.Verify] found.
@@ -18,6 +23,12 @@ type Verification struct {
 	// Events were checked, and Pruned were removed before them.
 	Events int64 `json:"events"`
 	Pruned int64 `json:"pruned"`
+	// Erased is how many of Events have lost their text to [Gate.Erase].
+	Erased int64 `json:"erased,omitempty"`
+	// Rewritten counts the erased format 1 events, which are not among Events.
+	// Their hashes covered their text, so nothing shows that what is left of
+	// them is as it was before the erasure.
+	Rewritten int64 `json:"rewritten,omitempty"`
 	// Problems is empty if the trail is intact. It lists the first hundred.
 	Problems []string `json:"problems"`
 	// Checkpoint stands for the trail as it is now. The hashes have no key, so
@@ -40,10 +51,17 @@ func (g *Gate) Verify(ctx context.Context, opts *VerifyOptions) (Verification, e
 	if err != nil {
 		return Verification{}, g.report.toReaderError(ctx, err)
 	}
+	problems := []string{}
+	if found.RewrittenSince > 0 && !opts.AcceptRewritten {
+		problems = append(problems, fmt.Sprintf("%d format 1 events were rewritten since the checkpoint, and cannot be checked against it: "+
+			"accept them if an erasure of yours reported that number", found.RewrittenSince))
+	}
 	return Verification{
 		Events:     found.Events,
 		Pruned:     found.Pruned,
-		Problems:   append([]string{}, found.Problems...),
+		Erased:     found.Erased,
+		Rewritten:  found.Rewritten,
+		Problems:   append(problems, found.Problems...),
 		Checkpoint: found.Checkpoint.String(),
 	}, nil
 }

@@ -50,6 +50,14 @@ type Store interface {
 	Now(ctx context.Context) (time.Time, error)
 }
 
+// A Scrubber is a [Store] that can rid its files of the values that it no
+// longer holds. The engine calls Scrub at the end of an erasure.
+type Scrubber interface {
+	// Scrub returns nil once no value that was deleted or replaced before the
+	// call is left in the store's own files. It changes no entry.
+	Scrub(ctx context.Context) error
+}
+
 // MaxKey is the length of the longest key, in bytes.
 const MaxKey = 512
 

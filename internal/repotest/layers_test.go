@@ -30,7 +30,7 @@ var layers = [][]string{
 
 	// The engine, and what is built on it.
 	{"approval/internal/kv"},
-	{"approval/internal/auditlog", "approval/internal/budget", "approval/internal/outbox", "approval/internal/quorum"},
+	{"approval/internal/auditlog", "approval/internal/budget", "approval/internal/outbox", "approval/internal/quorum", "approval/internal/textsearch"},
 	{"approval", "approval/policy/internal/expr", "approval/policy/internal/yamldoc"},
 	{"approval/approvalotel", "approval/approvaltest", "approval/policy", "approval/reviewui", "approval/webhook"},
 	{"approval/slack"},

@@ -14,7 +14,9 @@
 // and the chain hashes the first line only. So the second can be removed
 // without changing a link, and the salt goes with it, which keeps the
 // commitment from confirming a guess. A format 1 entry is a single line,
-// {FACTS, TEXT, "prev": HASH}.
+// {FACTS, TEXT, "prev": HASH}. Erasing rewrites it as
+// {FACTS, "prev": HASH, "was": HASH}, and its chain goes on from the hash that
+// it claims to have had, which nothing can check.
 package auditlog
 
 import (
@@ -23,6 +25,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"encoding/json"
 
 	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/approval/store"
@@ -36,6 +39,8 @@ type Event struct {
 	RequestID string
 	Facts     []byte
 	Text      []byte
+	// Receipt is set on the event that records an [Erasure].
+	Receipt Receipt
 }
 
 // A link is a place in a chain: an event's number, from 1, and its hash.
@@ -46,9 +51,10 @@ type link struct {
 
 // envelope is what the log itself reads of an entry's first line.
 type envelope struct {
-	RequestID  string `json:"request_id"`
-	Commitment string `json:"commitment"`
-	Prev       string `json:"prev"`
+	RequestID  string  `json:"request_id"`
+	Commitment string  `json:"commitment"`
+	Prev       string  `json:"prev"`
+	Receipt    Receipt `json:"erases"`
 }
 
 var newline = []byte{'\n'}
@@ -60,6 +66,10 @@ func (e Event) encode(format int, prev string) []byte {
 	}
 	text := withMember(e.Text, "salt", rand.Text())
 	value := withMember(e.Facts, "commitment", commitTo(text))
+	if len(e.Receipt) > 0 {
+		receipt, _ := json.Marshal(map[string]Receipt{"erases": e.Receipt}) // Strings always encode.
+		value = joinObjects(value, receipt)
+	}
 	value = withMember(value, "prev", prev)
 	value = append(value, newline...)
 	return append(value, text...)
@@ -99,9 +109,17 @@ func Decode[T any](e store.Entry, into *T) error {
 	return kv.Decode(store.Entry{Key: e.Key, Value: facts}, into)
 }
 
-// linkOf returns an entry's place in its chain. The hash covers its number and
-// its key too, so an event cannot be moved.
+// linkOf returns an entry's place in its chain.
 func linkOf(e store.Entry) link {
+	if former := formerHash(e); former != "" {
+		return link{number: e.N, hash: former}
+	}
+	return link{number: e.N, hash: hashOf(e)}
+}
+
+// hashOf covers an entry's first line, and its number and key too, so that an
+// event cannot be moved.
+func hashOf(e store.Entry) string {
 	facts, _, _ := bytes.Cut(e.Value, newline)
 	var lengths [16]byte
 	binary.BigEndian.PutUint64(lengths[:8], uint64(e.N))
@@ -110,7 +128,7 @@ func linkOf(e store.Entry) link {
 	hash.Write(lengths[:])
 	hash.Write([]byte(e.Key))
 	hash.Write(facts)
-	return link{number: e.N, hash: hex.EncodeToString(hash.Sum(nil))}
+	return hex.EncodeToString(hash.Sum(nil))
 }
 
 // chainIn returns the chain of an event. An event's id is its stamp followed

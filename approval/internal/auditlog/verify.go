@@ -18,6 +18,12 @@ type Report struct {
 	// Events were checked, and Pruned were removed before them.
 	Events int64
 	Pruned int64
+	// Erased is how many of Events have lost their text and are otherwise as written.
+	Erased int64
+	// Rewritten counts the erased format 1 events, which are not among Events.
+	// RewrittenSince is those of them that were erased after the checkpoint.
+	Rewritten      int64
+	RewrittenSince int64
 	// Problems is empty if the log is intact.
 	Problems   []string
 	Checkpoint Checkpoint
@@ -31,7 +37,7 @@ const maxProblems = 100
 func (l *Log) Verify(ctx context.Context, earlier Checkpoint) (Report, error) {
 	const maxPasses = 5
 	for pass := 1; ; pass++ {
-		v := verifier{log: l, earlier: earlier.ends}
+		v := verifier{log: l, earlier: earlier.ends, unaccounted: Receipt{}}
 		if err := v.run(ctx); err != nil {
 			return Report{}, err
 		}
@@ -55,6 +61,9 @@ type verifier struct {
 	heads   map[string]link
 	floors  map[string]link
 	reached map[string]link // The last event read.
+
+	// unaccounted are the events with no text that no receipt has named so far.
+	unaccounted Receipt
 }
 
 func (v *verifier) problem(format string, args ...any) {
@@ -103,6 +112,8 @@ func (v *verifier) run(ctx context.Context) error {
 			return err
 		}
 	}
+	v.checkAccounted()
+	v.report.Events -= v.report.Rewritten
 	return v.checkEnds(ctx)
 }
 
@@ -144,9 +155,14 @@ func (v *verifier) checkEvent(e store.Entry) (requestID string) {
 		v.problem("event %q is number %d of its chain and follows number %d: events were removed or reordered", eventID, e.N, previous.number)
 	case stored.Prev != previous.hash:
 		v.problem("event %q does not follow from the one before it in its chain: one of them was edited", eventID)
-	case (hasText || stored.Commitment != "") && stored.Commitment != commitTo(text):
-		v.problem("the text of event %q was edited or removed", eventID)
+	case hasText && stored.Commitment != commitTo(text):
+		v.problem("the text of event %q was edited", eventID)
+	case !hasText && (stored.Commitment != "" || formerHash(e) != ""):
+		// Its own receipt, if it has one, is passed over: a rewritten event can claim anything.
+		v.expectReceipt(e)
+		requestID = stored.RequestID
 	default:
+		v.takeReceipt(e, stored.Receipt)
 		requestID = stored.RequestID
 	}
 

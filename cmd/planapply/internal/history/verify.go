@@ -32,17 +32,25 @@ func verifyCommand(a *cli.App) *cobra.Command {
 	var (
 		s           desk.Scope
 		check, save string
+		accept      bool
 	)
 	cmd := a.Command("verify", `Look for edited, removed and reordered events.
 
 Whoever can write the store can rewrite the trail and its hashes together. Only
-a checkpoint that you keep out of their reach shows that.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
+a checkpoint that you keep out of their reach shows that.
+
+Erasing an event of format 1 rewrites it, which fails against an older
+checkpoint. If the number is the one that "planapply erase" reported, give
+--accept-rewritten and save a new checkpoint.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		if accept && check == "" {
+			return cli.Usagef("--accept-rewritten goes with --checkpoint")
+		}
 		file, err := readCheckpoints(check, save)
 		if err != nil {
 			return err
 		}
 		return s.With(ctx, func(d *desk.Desk) error {
-			results, err := verifyTrails(ctx, d, file.Checkpoints)
+			results, err := verifyTrails(ctx, d, file.Checkpoints, accept)
 			if err != nil {
 				return err
 			}
@@ -66,14 +74,15 @@ a checkpoint that you keep out of their reach shows that.`, cobra.NoArgs, func(c
 	s.ServerFlags(cmd)
 	cli.NameVar(cmd, &check, "checkpoint", "FILE", "also check the trail against this saved checkpoint")
 	cli.NameVar(cmd, &save, "save-checkpoint", "FILE", "save a checkpoint, if the trail is intact")
+	cmd.Flags().BoolVar(&accept, "accept-rewritten", false, "accept the format 1 events that were erased since the checkpoint")
 	return cmd
 }
 
-func verifyTrails(ctx context.Context, d *desk.Desk, checkpoints map[string]string) ([]verification, error) {
+func verifyTrails(ctx context.Context, d *desk.Desk, checkpoints map[string]string, acceptRewritten bool) ([]verification, error) {
 	results := []verification{}
 	missing := maps.Clone(checkpoints)
 	for _, srv := range d.Servers {
-		v, err := srv.Gate.Verify(ctx, &approval.VerifyOptions{Checkpoint: checkpoints[srv.Name]})
+		v, err := srv.Gate.Verify(ctx, &approval.VerifyOptions{Checkpoint: checkpoints[srv.Name], AcceptRewritten: acceptRewritten})
 		if err != nil {
 			return nil, err
 		}
@@ -105,6 +114,12 @@ func printVerifications(a *cli.App, results []verification) error {
 			verdict = "NOT INTACT"
 		}
 		a.Out.Say("%s: %s (%s checked, %d pruned)", v.Server, verdict, terminal.Count(v.Events, "event"), v.Pruned)
+		if v.Erased > 0 {
+			a.Out.Say("  The text of %s was erased.", terminal.Count(v.Erased, "event"))
+		}
+		if v.Rewritten > 0 {
+			a.Out.Say("  Not checked: %s of format 1, which erasure rewrote.", terminal.Count(v.Rewritten, "event"))
+		}
 		for _, problem := range v.Problems {
 			a.Out.Hang("  - ", problem)
 		}
