@@ -62,6 +62,14 @@ func (s *Scanner) Text() string {
 	return text
 }
 
+// Value passes over a value of any kind. It returns a part of the source.
+func (s *Scanner) Value() []byte {
+	s.Peek()
+	start := s.pos
+	s.skipValue()
+	return s.src[start:s.pos]
+}
+
 // skipValue passes over a value, and counts its scalars and empty containers.
 func (s *Scanner) skipValue() (values int) {
 	opener := s.Peek()

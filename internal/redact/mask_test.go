@@ -45,9 +45,11 @@ func TestMaskKeys(t *testing.T) {
 	for keys, want := range map[string]string{
 		`password newPassword password2 DB_PASSWORD dbpassword password_confirmation api_key APIKey apikey X-API-Key
 		OPENAI_API_KEY accessToken token github_token client_secret Authorization authorization_header private_key
-		privateKeyPEM card_number cvv CVV2 aws_secret_access_key credentials secret_value connectionString`: masked,
+		privateKeyPEM card_number cvv CVV2 aws_secret_access_key credentials secret_value connectionString
+		pwd DB_PWD pass SMTP_PASS STRIPE_KEY ACME_KEY sendgridKey openai_key GITHUB_PAT deploy_key`: masked,
 		`max_tokens page_token nextPageToken idempotency_key secret_name secretId key keys public_key token_count
-		password_policy author secretary value number order_number api_key_id from_token pwd 名前`: "7",
+		password_policy author secretary value number order_number api_key_id from_token 名前
+		KEY SORT_KEY IDEMPOTENCY_KEY issue_key objectKey boarding_pass pat`: "7",
 	} {
 		for key := range strings.FieldsSeq(keys) {
 			assert.Equal(t, fmt.Sprintf(`[{%q:%s}]`, key, want), string(Mask(fmt.Appendf(nil, `[{%q:7}]`, key), nil)))

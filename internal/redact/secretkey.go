@@ -2,6 +2,7 @@ package redact
 
 import (
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -16,7 +17,7 @@ func wordSet(words string) map[string]bool {
 // Masking too much hides from a reviewer what a call does, so only the noun at
 // the end of a key counts: secret_name is a name, and client_secret a secret.
 var (
-	secretNouns = wordSet(`password passwords passwd passphrase passcode secret secrets credential credentials
+	secretNouns = wordSet(`password passwords passwd pwd pw passphrase passcode secret secrets credential credentials
 		authorization authorisation bearer jwt cookie cookies cvv cvc ssn otp totp mnemonic`)
 
 	// secretPairs are two words, joined, that name a secret.
@@ -26,7 +27,18 @@ var (
 		cardpin pincode otpcode mfacode recoverycode recoverycodes seedphrase recoveryphrase
 		connectionstring accesstoken refreshtoken authtoken apitoken idtoken sessiontoken bearertoken
 		accesstokens refreshtokens apitokens clientsecret apisecret appsecret
-		dbpass dbpwd userpass userpwd smtppass basicauth`)
+		dbpass dbpwd userpass userpwd smtppass basicauth adminpass rootpass mailpass ftppass proxypass keypass
+		storepass appkey clientkey consumerkey deploykey servicekey rolekey adminkey webhookkey sharedkey tlskey
+		sslkey gpgkey pgpkey aeskey rsakey jwtkey githubpat gitlabpat`)
+
+	// services come before "key" where it is a credential.
+	services = wordSet(`stripe openai ai anthropic claude gemini google maps azure aws gcp sendgrid mailgun mailchimp
+		postmark resend twilio slack github gitlab datadog sentry algolia supabase firebase cloudflare paypal adyen
+		braintree plaid shopify hubspot airtable notion pagerduty cohere mistral groq pinecone heroku`)
+
+	// publicKeys come before KEY where it names a thing or orders a table.
+	publicKeys = wordSet(`public pub publishable primary foreign unique sort partition hash range row shard index
+		idempotency dedup cache object s bucket file issue project routing group lookup config message translation`)
 
 	// forms say how a value is written, not what it is.
 	forms = wordSet(`value values hash plain plaintext text raw string str hex pem json base b
@@ -41,6 +53,8 @@ var (
 
 // secretKey reports whether a key plainly names a secret, in any naming style.
 func secretKey(key string) bool {
+	// In the name of an environment variable, a key is nearly always a credential.
+	isVariable := !strings.ContainsFunc(key, unicode.IsLower)
 	rest, last := lastWord(key)
 	for range 3 {
 		before, previous := lastWord(rest)
@@ -50,13 +64,18 @@ func secretKey(key string) bool {
 		case secretNouns[last], secretPairs[last], strings.HasSuffix(last, "password"):
 			return true
 		case previous == "":
-			return false
+			return last == "pass"
 		case secretPairs[previous+last]:
 			return true
+		case last == "key":
+			return services[previous] || isVariable && !publicKeys[previous]
+		case last == "pass", last == "pat":
+			return isVariable
 		case !forms[last]:
 			return false
 		}
-		rest, last = before, previous
+		rest = before
+		last = previous
 	}
 	return false
 }

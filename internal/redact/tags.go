@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"strings"
 
 	"github.com/planapply/planapply/internal/jsontype"
 )
@@ -18,6 +19,8 @@ type field struct {
 	jsontype.Field
 	secret bool // it, or a struct that it was promoted from, is tagged secret
 	shown  bool // it is tagged as no secret, whatever its name suggests
+
+	keyIsData bool // its key is a map's, and says nothing of the value
 }
 
 // fieldsOf returns the fields of a struct that appear in JSON.
@@ -35,6 +38,46 @@ var fieldsOf = jsontype.PerType(func(t reflect.Type) []field {
 	}
 	return fields
 })
+
+// subject strips pointers and Raw from t.
+var subject = jsontype.PerType(func(t reflect.Type) reflect.Type {
+	for seen := (typeSet{}); !seen[t]; {
+		seen[t] = true
+		if t.Kind() == reflect.Pointer {
+			t = t.Elem()
+		} else if inner := jsontype.RawOf(t); inner != nil {
+			t = inner
+		}
+	}
+	return t
+})
+
+// member returns what t says of its child with the given key.
+func member(t reflect.Type, key string) (child field) {
+	if t == nil {
+		return child
+	}
+	switch t.Kind() {
+	case reflect.Slice, reflect.Array:
+		child.Type = t.Elem()
+	case reflect.Map:
+		// Such keys are data, like the payees of a payout, and a model could
+		// choose one that hides its amount.
+		kind := subject(t.Elem()).Kind()
+		child.Type = t.Elem()
+		child.keyIsData = kind == reflect.Struct || kind >= reflect.Int && kind <= reflect.Float64
+	case reflect.Struct:
+		fields := fieldsOf(t)
+		for i := range fields {
+			if f := &fields[i]; f.Key == key {
+				return *f
+			} else if strings.EqualFold(f.Key, key) && !child.secret {
+				child = *f
+			}
+		}
+	}
+	return child
+}
 
 // eachField visits every struct field that t leads to, until visit fails.
 func eachField(t reflect.Type, path string, seen typeSet, visit func(string, reflect.StructField) error) error {
