@@ -5,19 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/planapply/planapply/approval"
-	"github.com/planapply/planapply/approval/pgstore"
-	"github.com/planapply/planapply/approval/sqlitestore"
 	"github.com/planapply/planapply/approval/store"
-	"github.com/planapply/planapply/internal/pgtest"
 	"github.com/planapply/planapply/risk"
 )
 
@@ -51,31 +46,7 @@ func TestFixturesOpen(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, dirs)
 	for _, dir := range dirs {
-		read := func(name string) []byte {
-			data, err := os.ReadFile(filepath.Join("testdata", dir.Name(), name))
-			require.NoError(t, err)
-			return data
-		}
-		var manifests map[string]manifest
-		require.NoError(t, json.Unmarshal(read(manifestFile), &manifests))
-		file, dump := read(sqliteFile), read(dumpFile)
-
-		t.Run(dir.Name()+"/SQLite", func(t *testing.T) {
-			path := filepath.Join(t.TempDir(), sqliteFile)
-			require.NoError(t, os.WriteFile(path, file, 0o600))
-			s, err := sqlitestore.Open(t.Context(), path, &sqlitestore.Options{MustExist: true})
-			require.NoError(t, err)
-			t.Cleanup(func() { assert.NoError(t, s.Close()) })
-			check(t, s, manifests[sqliteFile])
-		})
-		t.Run(dir.Name()+"/PostgreSQL", func(t *testing.T) {
-			url := pgtest.URL(t)
-			pgtest.Exec(t, url, string(dump))
-			s, err := pgstore.Open(t.Context(), url, &pgstore.Options{MustExist: true})
-			require.NoError(t, err)
-			t.Cleanup(func() { assert.NoError(t, s.Close()) })
-			check(t, s, manifests[dumpFile])
-		})
+		onBothStores(t, dir.Name(), check)
 	}
 }
 
