@@ -62,17 +62,26 @@ type Preview struct {
 	Position string
 }
 
-// A Budget is a budget of package approval whose limit can differ by tenant.
+// A Budget is a budget of package approval whose limit can differ by tenant. A
+// server publishes it in its store, as JSON.
 type Budget struct {
-	Unit   string
-	Limit  int64
-	Window time.Duration
+	Unit   string        `json:"unit"`
+	Limit  int64         `json:"limit"`
+	Window time.Duration `json:"window_ns"`
 	// Per is "principal", "tenant" or "server".
-	Per string
+	Per string `json:"per"`
 	// Tools is one glob, or empty for all tools.
-	Tools string
+	Tools string `json:"tools,omitempty"`
 	// Tenants holds the limits that replace Limit.
-	Tenants map[string]int64
+	Tenants map[string]int64 `json:"tenants,omitempty"`
+}
+
+// LimitFor returns the limit that b has for a tenant.
+func (b Budget) LimitFor(tenant string) int64 {
+	if own, ok := b.Tenants[tenant]; ok {
+		return own
+	}
+	return b.Limit
 }
 
 // Origins says which content is untrusted.

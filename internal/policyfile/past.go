@@ -1,0 +1,65 @@
+package policyfile
+
+import (
+	"context"
+	"iter"
+	"maps"
+	"time"
+)
+
+// PastIn yields the stored requests of an approval.View, oldest first, for a
+// replay. That package sets it, since this one cannot import it. An error is the
+// last thing yielded.
+var PastIn func(ctx context.Context, view any) iter.Seq2[Past, error]
+
+// A Past is a stored request, with what any policy file had added taken out.
+type Past struct {
+	// Call has no schemas, and only the amounts that the code gave.
+	Call
+	// ShownArgs and ShownPlan have their secrets masked.
+	ShownArgs []byte
+	ShownPlan []byte
+
+	RequestID string
+	Summary   string
+	Advisory  bool
+	Selection Selection
+	Created   time.Time
+
+	// Intent is shared by requests that are the same. Key is shared by those to
+	// which the code gave one key. Either may be empty.
+	Intent string
+	Key    string
+
+	// Was is how it was judged, and Code what the code spelled out, if anything.
+	Was  Decision
+	Code Decision
+	// ByHook means that Code came from a hook.
+	ByHook bool
+	// InPerson means that the code wanted a person, whatever any policy said.
+	InPerson bool
+	// ByStandingRule means that a standing rule took a person's place.
+	ByStandingRule bool
+	// MayHaveRun means that it used its budgets, and that a like one would be a repeat.
+	MayHaveRun bool
+}
+
+// Stricter returns the stricter of two decisions. An empty one is no decision.
+func Stricter(a, b Decision) Decision {
+	for _, d := range []Decision{Deny, Ask, Allow} {
+		if a == d || b == d {
+			return d
+		}
+	}
+	return ""
+}
+
+// Filled returns amounts with the units added that only given has.
+func Filled(amounts, given map[string]int64) map[string]int64 {
+	if len(given) == 0 {
+		return amounts
+	}
+	all := maps.Clone(given)
+	maps.Copy(all, amounts)
+	return all
+}
