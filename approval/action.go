@@ -27,7 +27,7 @@ type Action[In, E, R any] struct {
 
 	// Describe says what an effect means. It must be a pure function, and
 	// keep secrets out of the summary. A waiting request goes stale if it comes
-	// to give other amounts, another resource or a higher risk.
+	// to give other amounts, another resource or key, or a higher risk.
 	Describe func(effect E) Impact
 
 	// RequiresApproval is the policy. It runs when a call is planned and again
@@ -46,9 +46,20 @@ type Action[In, E, R any] struct {
 	Recheck func(ctx context.Context, c Call, in In, approved E) error
 
 	// Apply causes the effect. Its context keeps the caller's values but not
-	// its cancellation. Its error's text reaches the model; see [NotApplied]
-	// and [Unknown]. Required.
+	// its cancellation. Its error's text reaches the model; see [NotApplied],
+	// [Partial] and [Unknown]. Required.
 	Apply func(ctx context.Context, c Call, effect E) (R, error)
+
+	// Reconcile looks up an effect whose outcome is unknown, usually by
+	// [Call.IdempotencyKey]. [RanYes] records its result. [RanNo] fails the
+	// request and gives its budget back, so it must mean that the effect can no
+	// longer happen. Anything else leaves the request unknown.
+	//
+	// It is called on the caller's next call, and by [Op.Work], once Apply has
+	// returned or Timeout and the gate's Lease have passed. It comes before an
+	// idempotent retry, and is never asked about a request of another Version.
+	// With it, an error of Apply that has no mark counts as [Unknown].
+	Reconcile func(ctx context.Context, c Call, effect E) (R, Ran, error)
 
 	// Reason is shown to the person asked, when the verdict gives none.
 	Reason string
@@ -57,6 +68,12 @@ type Action[In, E, R any] struct {
 	// Version makes waiting requests stale when it changes. Change it when
 	// the same effect comes to mean something else.
 	Version string
+
+	// Once keeps a caller who plans the same effect again from getting it twice.
+	// While such a request waits, runs or is unknown, planning returns that
+	// request. For this long after it may have run, a repeat needs a person who
+	// is shown that it is one, whatever the policy allows. See [Impact.Key].
+	Once time.Duration
 
 	// Idempotent promises that repeating Apply with the same
 	// [Call.IdempotencyKey], within ApprovalTTL of the first attempt, causes no
@@ -84,6 +101,15 @@ type Impact struct {
 	// Resource names what the effect touches. One request of a tenant holds a
 	// resource at a time, from when it starts until its outcome is known.
 	Resource string
+	// Key, under [Action.Once], names the thing that is to be done once, such as
+	// an order's id. Of a tenant's requests for the action with one key, only the
+	// first runs unasked, whoever their callers and whatever their effects. The
+	// others hear [ErrBusy] while it runs or is unknown.
+	Key string
+	// Identity, if not empty, stands for the effect in telling whether two
+	// requests are the same. Use it to leave out what makes no difference, such
+	// as a comment that a model words anew each time.
+	Identity string
 	// Amounts are what budgets count.
 	Amounts Amounts
 	// Risk holds the facts from which the call is scored.

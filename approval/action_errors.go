@@ -6,6 +6,14 @@ import "errors"
 // effect. The request fails and its budget is given back. It returns nil for nil.
 func NotApplied(err error) error { return mark(markNotApplied, err) }
 
+// Partial marks an error of [Action.Apply] after which some of the effect has
+// happened. The request fails and keeps its charge, whatever err wraps. It
+// returns nil for nil.
+//
+// Errors that are joined mean that nothing ran only if each of them does.
+// [errors.Join] drops the nil of a part that succeeded, so use Partial where one may have.
+func Partial(err error) error { return mark(markPartial, err) }
+
 // Unknown marks an error of [Action.Apply] after which the effect may or may
 // not have happened. A panic and an error that wraps
 // [context.DeadlineExceeded] count the same. It returns nil for nil.
@@ -27,6 +35,7 @@ type markKind int
 const (
 	markNone markKind = iota
 	markNotApplied
+	markPartial
 	markUnknown
 	markStale
 	markPause
@@ -46,9 +55,7 @@ func mark(kind markKind, err error) error {
 	return &marked{error: err, kind: kind}
 }
 
-// markOf returns the outermost mark on err. Joined errors keep a mark only if
-// they agree on it, since one part being undone says nothing of the others,
-// and any unknown part makes the whole unknown.
+// markOf returns the outermost mark on err.
 func markOf(err error) markKind {
 	switch e := err.(type) { //nolint:errorlint // This walks the tree itself.
 	case *marked:
@@ -56,18 +63,45 @@ func markOf(err error) markKind {
 	case interface{ Unwrap() error }:
 		return markOf(e.Unwrap())
 	case interface{ Unwrap() []error }:
-		kind := markNone
-		for i, part := range e.Unwrap() {
-			switch k := markOf(part); {
-			case k == markUnknown:
-				return markUnknown
-			case i == 0:
-				kind = k
-			case k != kind:
-				kind = markNone
-			}
-		}
-		return kind
+		return markOfJoined(e.Unwrap())
 	}
 	return markNone
+}
+
+// markOfJoined returns what the parts of a joined error mean together. One part
+// being undone says nothing of the others, and one unknown part makes the whole unknown.
+func markOfJoined(parts []error) markKind {
+	count := map[markKind]int{}
+	for _, part := range parts {
+		count[markOf(part)]++
+	}
+	switch {
+	case len(parts) == 0:
+		return markNone
+	case count[markUnknown] > 0:
+		return markUnknown
+	case count[markPartial] > 0:
+		return markPartial
+	case count[markPause] == len(parts):
+		return markPause
+	case count[markStale] == len(parts):
+		return markStale
+	case count[markStale]+count[markNotApplied] == len(parts):
+		return markNotApplied
+	}
+	return markNone
+}
+
+// joinedAlone reports whether err's mark comes from the only part of a join.
+// The other parts were then nil, and may be steps that succeeded.
+func joinedAlone(err error) bool {
+	switch e := err.(type) { //nolint:errorlint // This walks the tree itself.
+	case *marked:
+		return false
+	case interface{ Unwrap() error }:
+		return joinedAlone(e.Unwrap())
+	case interface{ Unwrap() []error }:
+		return len(e.Unwrap()) == 1
+	}
+	return false
 }

@@ -31,17 +31,25 @@ type untypedAction struct {
 	ticketTTL    time.Duration
 	approvalTTL  time.Duration
 	repeatWindow time.Duration
+	once         time.Duration
 
 	argType     reflect.Type
 	effectType  reflect.Type
 	constraints *schema.Schema
 
-	plan     func(ctx context.Context, c Call, args []byte) (plannedEffect, error)
-	describe func(effect []byte) (Impact, error)
-	policy   func(ctx context.Context, c Call, effect []byte) (Verdict, error) // May be nil.
-	recheck  func(ctx context.Context, c Call, args, effect []byte) error      // May be nil.
-	preview  func(ctx context.Context, c Call, effect []byte) (string, error)  // May be nil.
-	apply    func(ctx context.Context, c Call, effect []byte) (any, error)
+	plan      func(ctx context.Context, c Call, args []byte) (plannedEffect, error)
+	describe  func(effect []byte) (Impact, error)
+	policy    func(ctx context.Context, c Call, effect []byte) (Verdict, error) // May be nil.
+	recheck   func(ctx context.Context, c Call, args, effect []byte) error      // May be nil.
+	preview   func(ctx context.Context, c Call, effect []byte) (string, error)  // May be nil.
+	apply     func(ctx context.Context, c Call, effect []byte) (any, error)
+	reconcile func(ctx context.Context, c Call, effect []byte) (finding, error) // May be nil.
+}
+
+// A finding is what Reconcile returned.
+type finding struct {
+	value any
+	ran   Ran
 }
 
 // A plannedEffect is what Plan returned.
@@ -62,6 +70,8 @@ func newUntypedAction[In, E, R any](a Action[In, E, R], defaults *Options) (unty
 		return untypedAction{}, errors.New("field Apply is nil")
 	case a.Timeout < 0 || a.TicketTTL < 0 || a.ApprovalTTL < 0:
 		return untypedAction{}, errors.New("field Timeout, TicketTTL or ApprovalTTL is negative")
+	case a.Once < 0:
+		return untypedAction{}, errors.New("field Once is negative")
 	}
 	act := untypedAction{
 		name:         a.Name,
@@ -74,6 +84,7 @@ func newUntypedAction[In, E, R any](a Action[In, E, R], defaults *Options) (unty
 		ticketTTL:    cmp.Or(a.TicketTTL, defaults.TicketTTL),
 		approvalTTL:  cmp.Or(a.ApprovalTTL, defaults.ApprovalTTL),
 		repeatWindow: cmp.Or(a.RepeatWindow, defaults.RepeatWindow),
+		once:         a.Once,
 		argType:      reflect.TypeFor[In](),
 		effectType:   reflect.TypeFor[E](),
 	}
@@ -123,6 +134,14 @@ func wrapHooks[In, E, R any](act *untypedAction, a Action[In, E, R]) {
 	if a.Preview != nil {
 		act.preview = func(ctx context.Context, c Call, effect []byte) (string, error) {
 			return decodeAndCall(effect, func(e E) (string, error) { return a.Preview(ctx, c, e) })
+		}
+	}
+	if a.Reconcile != nil {
+		act.reconcile = func(ctx context.Context, c Call, effect []byte) (finding, error) {
+			return decodeAndCall(effect, func(e E) (finding, error) {
+				value, ran, err := a.Reconcile(ctx, c, e)
+				return finding{value: value, ran: ran}, err
+			})
 		}
 	}
 	if a.Recheck != nil {

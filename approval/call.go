@@ -29,6 +29,15 @@ type call struct {
 	// resuming means that nobody waits for the result, and that only people's
 	// approval will start the request.
 	resuming bool
+	// worker is set if [Op.Work] made the call.
+	worker *WorkOptions
+	// ticketless means that the call is an [Op.Run].
+	ticketless bool
+	// startOver sends a ticketless call back to its slot, to find or make another request.
+	startOver bool
+	// offeredToResolve means that the call has shown, or answered, the form of
+	// [CallOptions.CallerResolves].
+	offeredToResolve bool
 	// formUsed means that the call has shown its one form, or brought its answer.
 	formUsed bool
 	// waited means that the call has waited for another's attempt, so it starts none.
@@ -38,6 +47,10 @@ type call struct {
 	// justApplied is the identical ticketless call that succeeded within the
 	// repeat window, if there is one.
 	justApplied *record
+	// twins are those of rec, or nil if the call has not looked for them.
+	twins *twins
+	// formsOfTwins is how many forms those have lately shown.
+	formsOfTwins int
 }
 
 func newCall(g *Gate, act *untypedAction, who Principal, opts *CallOptions) *call {
@@ -96,6 +109,11 @@ func (c *call) forHook(ctx context.Context, r *record) (context.Context, Call) {
 		Risk:           r.assessment(),
 		Task:           cmp.Or(c.opts.Task, r.Task),
 	}
+	if !c.who.is(r.Caller) {
+		// Reconcile is being asked about a request that blocks this caller's.
+		served.Principal = r.Caller.clone()
+		served.Task = r.Task
+	}
 	return context.WithValue(ctx, callKey{}, served), served
 }
 
@@ -104,6 +122,10 @@ func (c *call) edit() *change {
 	ch := c.g.records.edit(c.rec)
 	ch.rec.Client = cmp.Or(c.opts.Client, c.rec.Client)
 	ch.rec.Task = cmp.Or(c.rec.Task, c.opts.Task)
+	if c.twins != nil && c.rec.State.Waiting() {
+		ch.rec.SameAs = c.twins.sameAs()
+		ch.rec.Once = c.act.once // Reviewers must look as far back as this call did.
+	}
 	return ch
 }
 
@@ -120,6 +142,9 @@ func (c *call) commit(ctx context.Context, ch *change) error {
 // patience returns how long the call may still wait for an effect.
 func (c *call) patience() time.Duration {
 	whole := c.g.opts.Patience
+	if c.worker != nil {
+		return c.act.timeout + whole // A job counts against Concurrency until it ends.
+	}
 	return max(whole-time.Since(c.began), whole/10)
 }
 

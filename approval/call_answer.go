@@ -31,6 +31,47 @@ func (r *record) hasOpenForm(a *Answer) bool {
 	return i >= 0 && !r.Forms[i].Spent
 }
 
+// isRejectedThroughEarlierForm reports whether a says no to a form of a request
+// that r replaced.
+func (r *record) isRejectedThroughEarlierForm(a *Answer) bool {
+	if a == nil || a.Decision != DecisionReject {
+		return false
+	}
+	return slices.ContainsFunc(r.EarlierForms, func(token string) bool {
+		return subtle.ConstantTimeCompare([]byte(token), []byte(a.Token)) == 1
+	})
+}
+
+// canTakeAnswer reports whether a is an answer that r's state has a use for.
+func (r *record) canTakeAnswer(a *Answer) bool {
+	open := r.hasOpenForm(a) && !r.Forms[r.formOf(a)].Resolves
+	if r.State.Waiting() {
+		return open || r.isRejectedThroughEarlierForm(a)
+	}
+	// A model must not be able to void the user's no by withdrawing first.
+	return open && r.Withdrawn && a.Decision == DecisionReject
+}
+
+// formsToPassOn returns the forms that may still be on the user's screen, for
+// the request that takes the place of r.
+func (r *record) formsToPassOn() []string {
+	if r.mayHaveRun() || r.rejectedByPerson() {
+		return nil
+	}
+	return r.openFormTokens()
+}
+
+func (r *record) openFormTokens() []string {
+	const mostKept = 3 * maxForms
+	tokens := slices.Clone(r.EarlierForms)
+	for _, f := range r.Forms {
+		if !f.Spent && !f.Resolves {
+			tokens = append(tokens, f.Token)
+		}
+	}
+	return tokens[max(0, len(tokens)-mostKept):]
+}
+
 // takeAnswer spends a form's token and records what the caller's user chose,
 // even if the caller has left meanwhile.
 func (c *call) takeAnswer(caller context.Context, a Answer) step {
@@ -39,7 +80,7 @@ func (c *call) takeAnswer(caller context.Context, a Answer) step {
 	c.formUsed = true
 	c.opts.Answer = nil
 	r, err := c.g.records.update(ctx, c.rec, func(ch *change) error {
-		if !ch.rec.State.Waiting() || ch.rec.overdue(ch.now) || !ch.rec.hasOpenForm(&a) {
+		if ch.rec.overdue(ch.now) || !ch.rec.canTakeAnswer(&a) {
 			return nil
 		}
 		return c.recordAnswer(ch, a)
@@ -56,17 +97,21 @@ func (c *call) takeAnswer(caller context.Context, a Answer) step {
 		return refused(r.failure().withoutEvent())
 	case r.State == StatePending && !r.overdue(c.g.space.Now()):
 		return refused(c.errPending().withoutEvent())
+	case r.State == StateStale && c.ticketless && a.Decision == DecisionReject:
+		// Another request may have taken its place, and the no is meant for that one too.
+		c.opts.Answer = &a
+		c.startOver = true
 	}
 	return goOn()
 }
 
 func (c *call) recordAnswer(ch *change, a Answer) error {
 	r := ch.rec
-	i := r.formOf(&a)
-	r.Forms = slices.Clone(r.Forms)
-	r.Forms[i].Spent = true
-	f := r.Forms[i]
-	b := ballot{Phrase: r.Need.Phrase, Vote: Vote{
+	f := form{Shown: r.Created} // For an earlier request's form.
+	if r.hasOpenForm(&a) {
+		f = ch.spendForm(a)
+	}
+	b := ballot{Phrase: r.Need.Phrase, Repeats: f.Repeats, Vote: Vote{
 		By:       Principal{ID: c.who.ID, Tenant: c.who.Tenant},
 		Decision: DecisionApprove,
 		Via:      ViaForm,
@@ -80,20 +125,34 @@ func (c *call) recordAnswer(ch *change, a Answer) error {
 	}
 	if why := whyNoApproval(r, f, a); why != "" {
 		c.remark = why
-		e := ch.log(EventUnanswered)
-		e.Via = ViaForm
-		e.Reason = why
-		e.Took = ch.now.Sub(f.Shown)
+		ch.logUnanswered(f, why)
 		if r.State == StatePending {
 			ch.enqueue()
 		}
 		return nil
 	}
+	r.Forms[r.formOf(&a)].Approved = true
 	ch.castVote(b, f.Shown)
 	if a.Decision == DecisionApproveAlways && c.ruleCouldCover(r) {
 		return c.addRuleFromForm(ch)
 	}
 	return nil
+}
+
+// spendForm marks the open form that a answers, and returns it.
+func (ch *change) spendForm(a Answer) form {
+	r := ch.rec
+	i := r.formOf(&a)
+	r.Forms = slices.Clone(r.Forms)
+	r.Forms[i].Spent = true
+	return r.Forms[i]
+}
+
+func (ch *change) logUnanswered(f form, why string) {
+	e := ch.log(EventUnanswered)
+	e.Via = ViaForm
+	e.Reason = why
+	e.Took = ch.now.Sub(f.Shown)
 }
 
 // whyNoApproval says why an answer to f does not approve r, or returns "" if it does.
@@ -104,6 +163,8 @@ func whyNoApproval(r *record, f form, a Answer) string {
 		return "The form was closed without a decision."
 	case r.Need.hasQuorum():
 		return "The user's own approval is no longer enough."
+	case r.Need.Repeats != "" && f.Repeats != r.Need.Repeats:
+		return "The form did not say that this is a repeat."
 	case r.Need.Phrase != "" && strings.TrimSpace(a.Phrase) != r.Need.Phrase:
 		return "The confirmation was not typed exactly."
 	}

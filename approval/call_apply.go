@@ -30,7 +30,8 @@ func (c *call) apply(ctx context.Context, sealed string) step {
 	if err != nil {
 		return refused(c.lookupFailed(ctx, err))
 	}
-	if _, err := c.g.ring.Open(sealed, c.ticketBinding(r), ignoreExpiry); err != nil {
+	binding := c.g.ticketBinding(c.who, c.act.name, c.act.advisory, r.Digest)
+	if _, err := c.g.ring.Open(sealed, binding, ignoreExpiry); err != nil {
 		return refused(errInvalidTicket())
 	}
 	c.rec = r
@@ -42,28 +43,29 @@ func errInvalidTicket() *Error {
 	return newCallError(ErrInvalidTicket, "this is not a ticket for this tool and caller, or its request is no longer kept")
 }
 
-// ticketBinding ties a ticket to this server, caller and action, and to r's body.
-func (c *call) ticketBinding(r *record) ticket.Binding {
+// ticketBinding ties a ticket to this server, a caller, an action and a request's body.
+func (g *Gate) ticketBinding(who Principal, tool string, advisory bool, digest string) ticket.Binding {
 	return ticket.Binding{
-		Purpose:   "planapply/apply/" + actionKind(c.act.advisory),
-		Audience:  c.g.opts.Name,
-		Tenant:    c.who.Tenant,
-		Principal: c.who.ID,
-		Tool:      c.act.name,
-		Arguments: []byte(r.Digest),
+		Purpose:   "planapply/apply/" + actionKind(advisory),
+		Audience:  g.opts.Name,
+		Tenant:    who.Tenant,
+		Principal: who.ID,
+		Tool:      tool,
+		Arguments: []byte(digest),
 	}
 }
 
 // A request's id is the text of its tickets' id.
 var requestIDEncoding = base32.NewEncoding(kv.IDAlphabet).WithPadding(base32.NoPadding)
 
-// sealTicket returns a ticket for the call's request.
-func (c *call) sealTicket() (string, error) {
+// sealTicket returns a ticket for r. All of a request's tickets are worth the same.
+func (g *Gate) sealTicket(r *record) (string, error) {
 	var id ticket.ID
-	if _, err := requestIDEncoding.Decode(id[:], []byte(c.rec.ID)); err != nil {
+	if _, err := requestIDEncoding.Decode(id[:], []byte(r.ID)); err != nil {
 		return "", err
 	}
-	return c.g.ring.Seal(c.ticketBinding(c.rec), c.rec.Expires.Time(), &ticket.SealOptions{ID: id})
+	binding := g.ticketBinding(r.Caller, r.Tool, r.Advisory, r.Digest)
+	return g.ring.Seal(binding, r.Expires.Time(), &ticket.SealOptions{ID: id})
 }
 
 // resume takes a request as far as it can go on behalf of its caller.
@@ -78,6 +80,10 @@ func (c *call) resume(ctx context.Context, id string) step {
 	c.who = r.Caller
 	c.rec = r
 	c.resuming = true
+	return c.admitAndDrive(ctx)
+}
+
+func (c *call) admitAndDrive(ctx context.Context) step {
 	if err := c.admit(); err != nil {
 		return refused(err)
 	}

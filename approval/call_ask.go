@@ -5,12 +5,15 @@ import (
 	"crypto/rand"
 	"slices"
 	"strings"
+
+	"github.com/planapply/planapply/approval/internal/kv"
 )
 
 // This file puts a request to a person: to the caller's own user in a form, or
 // to reviewers in the queue.
 
-// maxForms keeps a model from nagging a person into a yes.
+// maxForms keeps a model from nagging a person into a yes. The forms that got no
+// yes for the same request, within nagWindow, count too.
 const maxForms = 3
 
 // seekApproval asks whoever can approve the call's request.
@@ -41,6 +44,12 @@ func (c *call) seekApproval(ctx context.Context, history decisionHistory) step {
 		return c.refuseBill(ctx, bills[i])
 	}
 
+	if c.opts.Confirm != nil {
+		c.formsOfTwins, err = c.g.records.formsOfTwins(ctx, r, c.g.space.Now().Add(-nagWindow), maxForms)
+		if err != nil {
+			return refused(err)
+		}
+	}
 	if c.formUsed || !c.mayShowForm() {
 		return c.queue(ctx)
 	}
@@ -48,7 +57,23 @@ func (c *call) seekApproval(ctx context.Context, history decisionHistory) step {
 }
 
 func (c *call) mayShowForm() bool {
-	return c.opts.Confirm != nil && !c.rec.Need.hasQuorum() && len(c.rec.Forms) < maxForms
+	return c.opts.Confirm != nil && !c.rec.Need.hasQuorum() && len(c.formsThatCount())+c.formsOfTwins < maxForms
+}
+
+// formsThatCount returns the request's own forms that count against maxForms.
+// Under Refuse there is no queue to wait for, so they lapse after a quiet time.
+func (c *call) formsThatCount() []form {
+	if c.opts.WithoutForm == Refuse && c.g.space.Now() >= c.formsReturnAt() {
+		return nil
+	}
+	return c.rec.Forms
+}
+
+func (c *call) formsReturnAt() kv.Instant {
+	if len(c.rec.Forms) == 0 {
+		return 0
+	}
+	return c.rec.Forms[len(c.rec.Forms)-1].Shown.Add(nagWindow)
 }
 
 // showForm records a form and then shows it, so that its answer counts in any process.
@@ -56,7 +81,14 @@ func (c *call) showForm(ctx context.Context, usage []Usage, history decisionHist
 	ch := c.edit()
 	ch.makePending()
 	f := form{Token: rand.Text(), Shown: ch.now, OffersRule: c.ruleCouldCover(c.rec)}
-	ch.rec.Forms = append(slices.Clip(ch.rec.Forms), f)
+	if twin := ch.rec.SameAs; twin != nil {
+		f.Repeats = twin.RequestID
+	}
+	counting := c.formsThatCount()
+	if len(counting) < len(c.rec.Forms) {
+		ch.rec.EarlierForms = c.rec.openFormTokens()
+	}
+	ch.rec.Forms = append(slices.Clip(counting), f)
 	ch.log(EventPrompted).Reason = ch.rec.Need.why()
 	prompt, err := c.prompt(ctx, ch.rec, f, usage, history)
 	if err != nil {
@@ -119,9 +151,12 @@ func (c *call) errPending() *Error {
 	}
 	e := newCallError(ErrPending, "request %s waits until %s for %s (%s). Nobody has said no. %s", r.ID, r.Expires, awaited, r.Need.why(), c.remark)
 	e.Message = strings.TrimSpace(e.Message)
-	e.Next = "Tell the user that a reviewer can approve it from the queue, and repeat this same call once that is done."
-	if c.mayShowForm() {
+	e.Next = adviceForPending
+	switch {
+	case c.mayShowForm():
 		e.Next += " Repeating it sooner shows the form again; do that only if the user asks."
+	case c.opts.WithoutForm == Refuse && c.opts.Confirm != nil && !r.Need.hasQuorum():
+		e.Next = "Tell the user that its forms went unanswered. If they still want it, repeat this same call in ten minutes, and the form is shown again."
 	}
 	return e
 }

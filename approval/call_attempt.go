@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/planapply/planapply/internal/exactjson"
+	"github.com/planapply/planapply/internal/safetext"
 )
 
 // An attempt runs a claimed request on a goroutine of its own, keeps its lease
@@ -83,6 +84,7 @@ func (c *call) runAttempt(ctx context.Context) step {
 func (a *attempt) run(detached context.Context) {
 	ctx, cancel := context.WithTimeout(detached, a.call.act.timeout)
 	defer cancel()
+	defer context.AfterFunc(a.call.g.life.patient, cancel)()
 	a.lease.keepAlive(detached)
 	stopTimeout := context.AfterFunc(ctx, func() { a.timeOut(detached) })
 
@@ -122,6 +124,9 @@ func (a *attempt) timeOut(ctx context.Context) {
 }
 
 func (a *attempt) timeoutMessage() string {
+	if a.call.g.life.patient.Err() != nil {
+		return "the server was shut down while it ran"
+	}
 	return fmt.Sprintf("it did not end within its timeout of %v", a.call.act.timeout)
 }
 
@@ -166,19 +171,19 @@ func (a *attempt) apply(ctx context.Context) ending {
 	if err != nil {
 		return a.endingOf(ctx, err)
 	}
-	return ending{state: StateApplied, result: c.encodeResult(ctx, value)}
+	return ending{state: StateApplied, result: c.encodeResult(ctx, c.rec, value)}
 }
 
 // encodeResult keeps a result as JSON if it can. The effect is done, so a
 // result that cannot be encoded is no failure.
-func (c *call) encodeResult(ctx context.Context, value any) success {
+func (c *call) encodeResult(ctx context.Context, r *record, value any) success {
 	result := success{value: value}
 	err := recoverPanic(func() (err error) {
 		result.json, err = exactjson.Marshal(value)
 		return err
 	})
 	if err != nil {
-		c.fault(ctx, "the result cannot be kept", c.rec, err)
+		c.fault(ctx, "the result cannot be kept", r, err)
 		result.json = nil
 	}
 	return result
@@ -187,13 +192,19 @@ func (c *call) encodeResult(ctx context.Context, value any) success {
 // endingOf says what an error of Apply means for the request.
 func (a *attempt) endingOf(ctx context.Context, err error) ending {
 	end := ending{state: StateFailed, message: errorText(err), cause: err}
-	switch mark := markOf(err); {
+	mark := markOf(err)
+	if (mark == markNotApplied || mark == markStale) && joinedAlone(err) {
+		mark = markPartial
+	}
+	switch {
 	case isInternal(err):
 		a.call.fault(ctx, "Apply failed", a.call.rec, err)
 		end.state = StateUnknown
 		end.message = serverFailed
 	case mark == markPause:
 		end.state = StateRunning
+	case mark == markPartial:
+		end.message = safetext.Line("it ran in part: "+end.message, maxMessage)
 	case a.call.rec.Attempt.Retried: // Whatever this attempt did, the earlier one may have worked.
 		end.state = StateUnknown
 	case mark == markNotApplied:
@@ -205,6 +216,8 @@ func (a *attempt) endingOf(ctx context.Context, err error) ending {
 		end.state = StateUnknown
 		end.message = a.timeoutMessage()
 	case mark == markUnknown || errors.Is(err, context.DeadlineExceeded):
+		end.state = StateUnknown
+	case a.call.act.reconcile != nil: // It can find out what an unmarked error meant.
 		end.state = StateUnknown
 	}
 	return end

@@ -27,19 +27,23 @@ type authorization struct {
 	permit *permit
 	// denial says why the policy forbids the request. If it is set, nothing else is.
 	denial string
+	// claimedTwin is running or unknown, and must end first under Once. If it is
+	// set, nothing else is.
+	claimedTwin *record
 
 	// need is the highest requirement that the request has had.
 	need     need
 	needRose bool
-	// ballots are those that still stand, and refusedVoters cast the others.
+	// ballots are those that still stand. refusedVoters cast those that CanReview
+	// now refuses.
 	ballots       []ballot
 	refusedVoters []string
 	// history is filled in when a person has to be asked.
 	history decisionHistory
 }
 
-// authorize checks, as they are now, the caller's scopes, the policy, each
-// ballot and the standing rules. It does so alike for a first attempt, an
+// authorize checks, as they are now, the caller's scopes, the policy, the
+// request's twins, each ballot and the standing rules. It does so alike for a first attempt, an
 // idempotent retry and a continued attempt. It writes nothing.
 func (c *call) authorize(ctx context.Context) (authorization, error) {
 	if err := checkScopes(c.who, c.act.scopes); err != nil {
@@ -54,6 +58,10 @@ func (c *call) authorize(ctx context.Context) (authorization, error) {
 	found.ballots, found.refusedVoters, err = c.g.reviewers.standingBallots(ctx, c.rec)
 	if err != nil {
 		return authorization{}, err
+	}
+	guards, err := c.checkTwins(ctx, &found)
+	if err != nil || found.claimedTwin != nil {
+		return authorization{claimedTwin: found.claimedTwin}, err
 	}
 
 	// The request as it is with these findings.
@@ -70,7 +78,38 @@ func (c *call) authorize(ctx context.Context) (authorization, error) {
 	default:
 		err = c.findStandIn(ctx, r, &found)
 	}
+	if found.permit != nil {
+		found.permit.conditions = append(found.permit.conditions, guards...)
+	}
 	return found, err
+}
+
+// checkTwins adds to found what the request's twins mean for it, and returns the
+// conditions that keep that true until the claim.
+func (c *call) checkTwins(ctx context.Context, found *authorization) (guards []store.Op, err error) {
+	switch {
+	case !c.rec.State.Waiting():
+		return nil, nil // Its first claim settled this, and it has kept its twins out since.
+	case !c.rec.stored():
+		// A draft has just looked, and its first write carries the conditions.
+	case c.act.once == 0 && !found.need.Person:
+		return nil, nil // They change nothing, and nobody is to be told of them.
+	default:
+		if err := c.lookForTwins(ctx); err != nil {
+			return nil, err
+		}
+		guards = c.twins.guards
+	}
+	if c.act.once > 0 {
+		found.claimedTwin = c.twins.claimed
+	}
+	repeats := c.twins.repeats
+	if repeats != "" && repeats != found.need.Repeats {
+		found.needRose = true
+	}
+	found.need = found.need.asRepeatOf(repeats)
+	found.ballots = found.need.ballotsCovering(found.ballots)
+	return guards, nil
 }
 
 // findStandIn looks for something that may take the place of the person whom r needs.

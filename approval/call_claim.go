@@ -37,6 +37,7 @@ func (c *call) claimFirst(ctx context.Context, p permit) step {
 		return goOn() // The hooks outlasted its deadline.
 	}
 	ch.rec.Attempt = claim{From: c.rec.State, Started: ch.now, Idempotent: c.act.idempotent}
+	ch.rec.Once = c.act.once
 	if c.opts.RetryKey != "" {
 		ch.rec.RetryKey = kv.Fingerprint(c.opts.RetryKey)
 	}
@@ -63,19 +64,15 @@ func (c *call) claimFirst(ctx context.Context, p permit) step {
 	return c.afterFailedWrite(ctx, err)
 }
 
-// retryUnknown runs an unknown request again, if that is safe, its last attempt
-// is over and it is still authorised.
+// retryUnknown runs an unknown request again, if it is still authorised.
+// [call.settleUnknown] has found that to be safe.
 func (c *call) retryUnknown(ctx context.Context) step {
-	now := c.g.space.Now()
-	if !c.retryIsSafe(c.rec, now) || c.waited || now < c.rec.Attempt.Lease {
-		return refused(c.errUnknown(c.rec))
-	}
 	found, err := c.authorize(ctx)
 	if err != nil {
 		return refused(err)
 	}
 	if found.permit == nil {
-		return refused(c.rec.failure())
+		return c.offerToResolve(ctx, c.rec, c.rec.failure())
 	}
 	ch := c.edit()
 	ch.rec.Attempt.Retried = true
@@ -86,16 +83,7 @@ func (c *call) retryUnknown(ctx context.Context) step {
 // for a repeat of the first.
 func (c *call) retryIsSafe(r *record, now kv.Instant) bool {
 	sendsKey := r.Attempt.Idempotent && c.act.idempotent
-	keyRemembered := now < r.Attempt.Started.Add(r.ApprovalTTL)
-	return sendsKey && keyRemembered && c.act.differenceFrom(r) == ""
-}
-
-func (c *call) errUnknown(r *record) *Error {
-	e := r.failure()
-	if c.retryIsSafe(r, c.g.space.Now()) {
-		e.Next = "Do not plan it again. Repeat this same call in a minute: it is safe to retry."
-	}
-	return e
+	return sendsKey && r.keyRemembered(now) && c.act.differenceFrom(r) == ""
 }
 
 // continuePaused enters a paused request's Apply again, for the holder of its
@@ -152,6 +140,8 @@ func (c *call) claim(ctx context.Context, ch *change, p permit, reason string) (
 	r.OutcomeUndelivered = false
 	r.Attempt.ID = rand.Text()
 	r.Attempt.Lease = ch.now.Add(c.g.opts.Lease)
+	r.Attempt.OverBy = r.Attempt.Lease.Add(c.act.timeout)
+	r.Attempt.Reconcilable = c.act.reconcile != nil
 	r.Attempt.Continue = ""
 	ch.ops = append(ch.ops, p.conditions...)
 	ch.log(EventRunning).Reason = reason
@@ -206,8 +196,5 @@ func (c *call) refuseHeldResource(ctx context.Context) step {
 		return refused(err)
 	}
 	e := newCallError(ErrBusy, "request %s is %s and holds %q", holder.ID, holder.State, safetext.Line(c.rec.Resource, maxLabel))
-	if holder.State == StateUnknown {
-		e.Next = "Tell the user that an operator must resolve that request first."
-	}
-	return refused(e)
+	return c.refuseBlocked(ctx, holder, e)
 }

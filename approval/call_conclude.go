@@ -35,6 +35,9 @@ func (a *attempt) conclude(ctx context.Context, end ending) {
 	c := a.call
 	result := a.resultOf(end)
 	a.lease.stopRenewing()
+	if end.state == StateUnknown {
+		c.warnOfDeadEnd(ctx)
+	}
 	replyOwed := result.callerWaits
 	c.keepTrying(ctx, "recording an outcome failed", c.rec, func() error {
 		stored, err := a.lease.writeLast(ctx, func(ch *change) {
@@ -60,6 +63,7 @@ func (a *attempt) conclude(ctx context.Context, end ending) {
 // goes on, so that nobody retries or resolves the request meanwhile.
 func (a *attempt) concludeForNow(ctx context.Context, end ending) {
 	result := a.resultOf(end)
+	a.call.warnOfDeadEnd(ctx)
 	stored, err := a.lease.write(ctx, func(ch *change) { a.recordOutcome(ch, result) })
 	if result.callerWaits {
 		a.replies <- a.reply(result, stored, err)
@@ -131,6 +135,7 @@ func (a *attempt) reply(result attemptResult, stored *record, writeErr error) re
 	case result.state.Waiting():
 		// A copy, since recordOutcome reads the cause again if the write is repeated.
 		e = new(*c.g.report.toPublicError(context.Background(), result.cause))
+		e.fromStore = writeErr != nil // The store does not hold r, so nothing may build on it.
 	case result.state == StateRunning:
 		e = newCallError(ErrRunning, "it needs more input from its caller").withNext("Answer its question.").withCause(result.cause)
 		e.Continue = result.continueToken

@@ -1,7 +1,6 @@
 package approval
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -16,32 +15,54 @@ const (
 	nagWindow     = 10 * time.Minute
 )
 
-// A decisionHistory is how people lately decided calls identical to a request's.
+// A decisionHistory is how people lately decided requests with the same
+// arguments as one, or the same effect.
 type decisionHistory struct {
 	// last is applied or rejected, or empty if there is none.
-	last State
+	last   State
+	lastAt kv.Instant
 	// quietUntil, if it is not 0, is when someone may next be asked.
 	quietUntil kv.Instant
 }
 
 func (c *call) readHistory(ctx context.Context) (decisionHistory, error) {
-	prefix := c.g.space.Keys.Decisions(c.rec.Call)
+	var history decisionHistory
+	for _, prefix := range c.rec.decisionPrefixes(c.g.space.Keys) {
+		if err := c.addDecisions(ctx, prefix, &history); err != nil {
+			return decisionHistory{}, err
+		}
+	}
+	return history, nil
+}
+
+func (c *call) addDecisions(ctx context.Context, prefix string, history *decisionHistory) error {
 	newestFirst := kv.After(prefix, c.g.space.Now().Add(-nagWindow))
 	newestFirst.Reverse = true
-	var history decisionHistory
 	rejections := 0
 	for e, err := range c.g.space.Scan(ctx, newestFirst) {
 		if err != nil {
-			return decisionHistory{}, err
+			return err
 		}
-		history.last = cmp.Or(history.last, State(e.Value))
+		decided := kv.InstantIn(e.Key[len(prefix):])
+		if decided > history.lastAt {
+			history.last = State(e.Value)
+			history.lastAt = decided
+		}
 		if State(e.Value) == StateRejected {
 			rejections++
 		}
 		if rejections == maxRejections {
-			history.quietUntil = kv.InstantIn(e.Key[len(prefix):]).Add(nagWindow)
+			history.quietUntil = max(history.quietUntil, decided.Add(nagWindow))
 			break
 		}
 	}
-	return history, nil
+	return nil
+}
+
+// countRejections returns how many of the caller's requests for the action were
+// rejected in the last hour, whatever their arguments, up to [kv.BatchSize].
+func (c *call) countRejections(ctx context.Context) (int, error) {
+	lastHour := kv.After(c.rec.rejectionsPrefix(c.g.space.Keys), c.g.space.Now().Add(-time.Hour))
+	entries, err := c.g.space.Store.Scan(ctx, lastHour)
+	return len(entries), err
 }

@@ -15,8 +15,8 @@ type CallOptions struct {
 	Client string
 
 	// Confirm shows a prompt to the caller's own user and returns the answer.
-	// It is called at most once, and never where reviewers are required. To
-	// answer in a later call, keep the prompt's token and return a zero
+	// It is called at most once, apart from the form of CallerResolves, and
+	// never where reviewers are required. To answer in a later call, keep the prompt's token and return a zero
 	// Answer. An error leaves the request pending.
 	Confirm func(ctx context.Context, p Prompt) (Answer, error)
 	// Answer replies to the prompt of an earlier call. It is ignored unless it
@@ -29,6 +29,12 @@ type CallOptions struct {
 	// and got a yes. That counts as the caller's confirmation, but never for a
 	// reviewer or a typed phrase. Summary is then required.
 	ClientPrompt bool
+	// CallerResolves is for a server with no operator. If the caller's own
+	// unknown request blocks the call, and its lease has ended, Confirm asks
+	// whether to go on although it may have run. After a yes that request is
+	// failed and keeps its charge, and a new one needs its own approval. Nobody
+	// is asked where a quorum is required or [Options.CanReview] refuses the caller.
+	CallerResolves bool
 
 	// Continue is the [Error.Continue] token of a paused request.
 	Continue string
@@ -41,7 +47,8 @@ type Fallback int
 const (
 	// Queue leaves the request pending for a reviewer.
 	Queue Fallback = iota + 1
-	// Refuse returns [ErrCannotAsk].
+	// Refuse returns [ErrCannotAsk]. It also says that there is no queue, so a
+	// request whose three forms went unanswered gets more after ten minutes.
 	Refuse
 	// RunUnconfirmed runs the call with nobody asked, and audits it as
 	// skipped. A call that requires a typed phrase is queued.

@@ -11,7 +11,7 @@ import (
 
 // recallOutcome answers from a finished request.
 func (c *call) recallOutcome(ctx context.Context) step {
-	if c.rec.Ticketless && c.rec.OutcomeUndelivered && !c.resuming {
+	if len(c.rec.calls()) > 0 && c.rec.OutcomeUndelivered && !c.resuming {
 		ch := c.edit()
 		ch.rec.OutcomeUndelivered = false
 		// If this fails, the next call hears the outcome once more.
@@ -58,7 +58,7 @@ func (c *call) awaitAttempt(ctx context.Context) step {
 // keepOutcomeForCaller is for a ticketless caller who is told to come back for
 // the outcome, and whose next call would otherwise be a new request.
 func (c *call) keepOutcomeForCaller(ctx context.Context) {
-	if !c.rec.Ticketless || c.resuming {
+	if !c.ticketless {
 		return
 	}
 	ctx, cancel := kv.Detach(ctx)

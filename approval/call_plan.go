@@ -1,41 +1,31 @@
 package approval
 
 import (
-	"cmp"
 	"context"
-	"log/slog"
-	"maps"
-	"reflect"
-	"strings"
-
-	"github.com/google/uuid"
 
 	"github.com/planapply/planapply/approval/internal/kv"
-	"github.com/planapply/planapply/internal/exactjson"
-	"github.com/planapply/planapply/internal/redact"
-	"github.com/planapply/planapply/internal/safetext"
-	"github.com/planapply/planapply/risk"
-	"github.com/planapply/planapply/ticket"
 )
 
 // A madePlan is what [call.plan] has to say beyond the call's record.
 type madePlan struct {
 	ticket        string
 	needsApproval bool
+	sameAs        *SameAs
 }
 
-// plan stores a new request and seals its ticket. decodeEffect is given the
-// effect before anything is stored.
+// plan stores a new request, or under Once finds the same one, and seals its
+// ticket. decodeEffect is given the effect before anything is stored.
 func (c *call) plan(ctx context.Context, in any, decodeEffect func([]byte) error) (madePlan, error) {
 	args, err := c.acceptArguments(ctx, in)
 	if err != nil {
 		return madePlan{}, err
 	}
-	if err := c.draft(ctx, args); err != nil {
+	if _, err := c.draft(ctx, args); err != nil {
 		return madePlan{}, err
 	}
-	if err := recoverPanic(func() error { return decodeEffect(c.rec.body.effect) }); err != nil {
-		return madePlan{}, c.planFailed(ctx, c.rec, internalError{err})
+	draft := c.rec
+	if err := recoverPanic(func() error { return decodeEffect(draft.body.effect) }); err != nil {
+		return madePlan{}, c.planFailed(ctx, draft, internalError{err})
 	}
 	judged, err := c.judge(ctx)
 	if err != nil {
@@ -44,197 +34,59 @@ func (c *call) plan(ctx context.Context, in any, decodeEffect func([]byte) error
 	if judged.denial != "" {
 		return madePlan{}, newCallError(ErrDenied, "%s", judged.denial)
 	}
-	c.rec.Need, _ = c.rec.Need.raise(judged.need)
-	rule, err := c.coveringRule(ctx, c.rec)
-	if err != nil {
-		return madePlan{}, err
-	}
-	if err := c.storeDraft(ctx); err != nil {
-		return madePlan{}, err
-	}
-	sealed, err := c.sealTicket()
-	return madePlan{ticket: sealed, needsApproval: c.rec.Need.Person && rule == nil}, err
-}
+	draft.Need, _ = draft.Need.raise(judged.need)
 
-func (c *call) storeDraft(ctx context.Context) error {
 	for range kv.MaxRounds {
-		err := c.commit(ctx, c.edit())
-		if err == nil {
-			return nil
+		c.rec = new(*draft)
+		made, err := c.storeDraft(ctx)
+		switch {
+		case err != nil:
+			return madePlan{}, err
+		case made == nil:
+			continue
+		case c.rec.ID != draft.ID:
+			// An Identity lets a twin's effect differ from the draft's.
+			err = recoverPanic(func() error { return decodeEffect(c.rec.body.effect) })
 		}
-		if next := c.afterFailedWrite(ctx, err); !next.again {
-			return next.err
-		}
+		return *made, err
 	}
-	return errContended()
+	return madePlan{}, errContended()
 }
 
-// arguments are a call's input in the one form that is hashed, shown and run.
-type arguments struct {
-	json  []byte
-	shown []byte // With secrets masked.
-	// call is the fingerprint that identical calls share.
-	call string
-}
-
-// acceptArguments admits the caller and checks the arguments.
-func (c *call) acceptArguments(ctx context.Context, in any) (arguments, error) {
-	if err := c.admit(); err != nil {
-		return arguments{}, err
-	}
-	limits := c.g.opts.Limits
-	var raw []byte
-	err := recoverPanic(func() (err error) {
-		raw, err = exactjson.Marshal(in)
-		return err
-	})
-	switch {
-	case err != nil:
-		return arguments{}, newCallError(ErrInvalidArguments, "the arguments cannot be encoded as JSON").withCause(err)
-	case len(raw) > limits.ArgumentBytes:
-		return arguments{}, newCallError(ErrInvalidArguments, "the arguments are %d bytes and the limit (ArgumentBytes) is %d", len(raw), limits.ArgumentBytes)
-	}
-	raw, err = exactjson.Canonical(raw, limits.Depth)
-	if err != nil {
-		return arguments{}, newCallError(ErrInvalidArguments, "%s", errorText(err))
-	}
-	shown := redact.Mask(raw, c.act.argType, redact.BoxedSecrets(in)...)
-	c.args = excerpt(shown)
-	if err := c.act.constraints.Check(raw); err != nil {
-		return arguments{}, newCallError(ErrInvalidArguments, "%s", errorText(err))
-	}
-	if err := recoverPanic(func() error { return exactjson.Stable(raw, c.act.argType) }); err != nil {
-		c.g.report.fault(ctx, "the arguments cannot be stored", err, slog.String("tool", c.act.name))
-		return arguments{}, newCallError(ErrPlanFailed, "the server cannot keep these arguments exactly").withNext("Tell the user.").withCause(err)
-	}
-	fingerprint := kv.Fingerprint(c.who.Tenant, c.who.ID, c.act.name, actionKind(c.act.advisory), string(raw))
-	return arguments{json: raw, shown: shown, call: fingerprint}, nil
-}
-
-// draft runs Plan and Describe, and gives the call a request that is not yet stored.
-func (c *call) draft(ctx context.Context, args arguments) error {
-	r := c.newRecord(args)
-	hookCtx, served := c.forHook(ctx, r)
-	effect, err := c.act.plan(hookCtx, served, args.json)
-	if err != nil {
-		return c.planFailed(ctx, r, err)
-	}
-	if err := checkSize("effect", effect.json, c.g.opts.Limits); err != nil {
-		return err
-	}
-	if err := recoverPanic(func() error { return exactjson.Stable(effect.json, c.act.effectType) }); err != nil {
-		return c.planFailed(ctx, r, internalError{err})
-	}
-	impact, err := c.describe(effect.json)
-	if err != nil {
-		return c.planFailed(ctx, r, err)
-	}
-	shown, err := c.showEffect(ctx, r, effect, impact)
-	if err != nil {
-		return err
-	}
-	if len(impact.Resource) > maxMessage {
-		return newCallError(ErrPlanFailed, "the name of the resource is longer than %d bytes", maxMessage)
-	}
-
-	r.body = newBody(args.json, effect.json, args.shown, shown)
-	r.Digest = r.body.digest()
-	r.Intent = r.intentOf(effect.json)
-	r.Amounts = maps.Clone(impact.Amounts)
-	r.Resource = impact.Resource
-	r.Summary = c.summarize(impact, shown)
-	r.Risk = risk.Assess(c.act.name, impact.Risk, c.g.opts.Risk)
-	if impact.NeedsPerson != "" {
-		r.Need.InPerson = true
-		r.Need.InPersonReason = safetext.Line(impact.NeedsPerson, maxSummary)
-	}
-	now := c.g.space.Now()
-	r.Created = c.g.space.Clock.Stamp(now, 0)
-	r.Expires = now.Add(c.act.ticketTTL)
-	c.rec = r
-
-	if err := checkAmounts(r.Amounts); err != nil {
-		return err
-	}
-	if _, err := billsOf(r, c.g.opts.Budgets, c.g.space.Keys); err != nil {
-		return err
-	}
-	return c.addPreview(ctx)
-}
-
-func (c *call) newRecord(args arguments) *record {
-	return &record{
-		facts: facts{
-			ID:             ticket.NewID().String(),
-			Caller:         c.who.clone(),
-			Tool:           c.act.name,
-			Advisory:       c.act.advisory,
-			Call:           args.call,
-			Shape:          c.act.shape,
-			Version:        c.act.version,
-			Scopes:         c.act.scopes,
-			IdempotencyKey: uuid.NewString(),
-			Args:           c.args,
-			ApprovalTTL:    c.act.approvalTTL,
-		},
-		progress: progress{State: StatePlanned, Task: c.opts.Task, Client: c.opts.Client},
-	}
-}
-
-// describe says what an effect means. It is asked when a request is planned,
-// and again before it starts.
-func (c *call) describe(effect []byte) (Impact, error) {
-	impact, err := c.act.describe(effect)
-	impact.Resource = strings.ToValidUTF8(impact.Resource, "\uFFFD") // As it will read back from JSON.
-	return impact, err
-}
-
-func (c *call) summarize(impact Impact, shownEffect []byte) string {
-	summary := strings.TrimSpace(impact.Summary)
-	if summary == "" {
-		const fieldCount, fieldWidth = 6, 70
-		summary = c.act.name + " with " + strings.Join(safetext.Fields(shownEffect, fieldCount, fieldWidth), ", ")
-	}
-	return safetext.Line(summary, maxSummary)
-}
-
-// showEffect returns what people see of an effect.
-func (c *call) showEffect(ctx context.Context, r *record, effect plannedEffect, impact Impact) ([]byte, error) {
-	if impact.Details == nil {
-		return redact.Mask(effect.json, c.act.effectType, effect.secrets...), nil
-	}
-	var details []byte
-	detailsType := reflect.TypeOf(impact.Details)
-	err := recoverPanic(func() (err error) {
-		details, err = exactjson.Marshal(impact.Details)
-		return cmp.Or(err, redact.CheckTags(detailsType))
-	})
-	if err != nil {
-		return nil, c.planFailed(ctx, r, internalError{err})
-	}
-	if err := checkSize("effect's description", details, c.g.opts.Limits); err != nil {
+// storeDraft stores the call's draft, unless it must give way to a twin. It
+// returns nil after a lost race.
+func (c *call) storeDraft(ctx context.Context) (*madePlan, error) {
+	if err := c.lookForTwins(ctx); err != nil {
 		return nil, err
 	}
-	secrets := append(redact.BoxedSecrets(impact.Details), effect.secrets...)
-	return redact.Mask(details, detailsType, secrets...), nil
+	if c.act.once > 0 {
+		twin, err := c.openTwin(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if twin != nil {
+			return c.planTwin(ctx, twin)
+		}
+	}
+	c.rec.Need = c.rec.Need.asRepeatOf(c.twins.repeats)
+	made, err := c.finishPlan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.commit(ctx, c.edit()); err != nil {
+		return nil, c.afterFailedWrite(ctx, err).err
+	}
+	return &made, nil
 }
 
-func checkSize(what string, data []byte, limits Limits) error {
-	const next = "Plan a smaller call."
-	if len(data) > limits.EffectBytes {
-		return newCallError(ErrPlanFailed, "the %s is %d bytes and the limit (EffectBytes) is %d", what, len(data), limits.EffectBytes).withNext(next)
+// finishPlan says whether a person will be asked about the call's request, and seals its ticket.
+func (c *call) finishPlan(ctx context.Context) (madePlan, error) {
+	r := c.rec
+	rule, err := c.coveringRule(ctx, r)
+	if err != nil {
+		return madePlan{}, err
 	}
-	if exactjson.Depth(data) > limits.Depth {
-		return newCallError(ErrPlanFailed, "the %s is nested deeper than the limit (Depth) of %d", what, limits.Depth).withNext(next)
-	}
-	return nil
-}
-
-// planFailed words an error of Plan, Describe or Recheck.
-func (c *call) planFailed(ctx context.Context, r *record, err error) *Error {
-	if isInternal(err) {
-		c.fault(ctx, "planning failed", r, err)
-		return newCallError(ErrPlanFailed, "the server failed while planning").withNext("Tell the user.").withCause(err)
-	}
-	return newCallError(ErrPlanFailed, "%s", errorText(err)).withCause(err)
+	undecided := r.State == StatePlanned || r.State == StatePending
+	sealed, err := c.g.sealTicket(r)
+	return madePlan{ticket: sealed, needsApproval: undecided && r.Need.Person && rule == nil, sameAs: r.SameAs}, err
 }

@@ -29,6 +29,8 @@ func (p *promptLines) add(format string, args ...any) {
 	*p = append(*p, safetext.Line(fmt.Sprintf(format, args...), maxPromptLine))
 }
 
+func (p promptLines) text() string { return strings.Join(p, "\n") }
+
 // prompt words the form f for r.
 func (c *call) prompt(ctx context.Context, r *record, f form, usage []Usage, history decisionHistory) (Prompt, error) {
 	p := Prompt{Token: f.Token, Choices: []Decision{DecisionReject, DecisionApprove}, Request: r.request(c.g.opts.Name)}
@@ -36,7 +38,10 @@ func (c *call) prompt(ctx context.Context, r *record, f form, usage []Usage, his
 
 	var lines promptLines
 	lines.add("Approve %s? %s", r.Tool, r.Summary)
-	c.addNotes(&lines, history)
+	addSameAs(&lines, r.SameAs)
+	if err := c.addNotes(ctx, &lines, history); err != nil {
+		return Prompt{}, err
+	}
 	lines.add("Why you are asked: %s", r.Need.why())
 	lines.add("Risk is %s: %s", r.Risk.Level, strings.Join(r.Risk.Reasons, "; "))
 	for _, u := range usage {
@@ -53,11 +58,23 @@ func (c *call) prompt(ctx context.Context, r *record, f form, usage []Usage, his
 			return Prompt{}, err
 		}
 	}
-	p.Text = strings.Join(lines, "\n")
+	p.Text = lines.text()
 	return p, nil
 }
 
-func (c *call) addNotes(lines *promptLines, history decisionHistory) {
+func addSameAs(lines *promptLines, twin *SameAs) {
+	switch {
+	case twin == nil:
+	case twin.State.Waiting():
+		lines.add("Repeat: this is the same as request %s, which is %s. If both are approved, it is done twice.", twin.RequestID, twin.State)
+	case twin.State == StateApplied:
+		lines.add("Repeat: this is the same as request %s, which was applied. Approving does it again.", twin.RequestID)
+	default:
+		lines.add("Repeat: this is the same as request %s, which is %s and may have taken effect. Approving does it again.", twin.RequestID, twin.State)
+	}
+}
+
+func (c *call) addNotes(ctx context.Context, lines *promptLines, history decisionHistory) error {
 	switch {
 	case history.last == StateRejected:
 		lines.add("Note: this same call was rejected a moment ago.")
@@ -67,6 +84,14 @@ func (c *call) addNotes(lines *promptLines, history decisionHistory) {
 	if c.remark != "" {
 		lines.add("Note: %s", c.remark)
 	}
+	rejections, err := c.countRejections(ctx)
+	switch {
+	case rejections > 1:
+		lines.add("Note: %d of this caller's %s requests were rejected in the last hour.", rejections, c.rec.Tool)
+	case rejections == 1 && history.last != StateRejected:
+		lines.add("Note: 1 of this caller's %s requests was rejected in the last hour.", c.rec.Tool)
+	}
+	return err
 }
 
 func addEffect(lines *promptLines, r *record) {

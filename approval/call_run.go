@@ -16,8 +16,11 @@ func (c *call) run(ctx context.Context, in any) step {
 	if err != nil {
 		return refused(err)
 	}
+	c.ticketless = true
 	for range kv.MaxRounds {
 		c.rec = nil
+		c.twins = nil
+		c.startOver = false
 		c.justApplied = nil
 		if result := c.runOnce(ctx, args); !result.again {
 			c.mentionEarlierSuccess(result.err)
@@ -45,24 +48,24 @@ func (c *call) runOnce(ctx context.Context, args arguments) step {
 	}
 	latest, err := c.g.records.loadCurrent(ctx, string(slot.Value))
 	if errors.Is(err, ErrNotFound) {
-		return c.runNew(ctx, args, slot.N)
+		return c.runNew(ctx, args, slot.N, nil)
 	}
 	if err != nil {
 		return refused(c.lookupFailed(ctx, err))
 	}
 
 	c.rec = latest
-	carriesItsAnswer := latest.formOf(c.opts.Answer) >= 0
+	carriesItsAnswer := latest.formOf(c.opts.Answer) >= 0 || latest.isRejectedThroughEarlierForm(c.opts.Answer)
 	switch {
 	case carriesItsAnswer && latest.State == StateApplied && !latest.OutcomeUndelivered:
 		return c.answerRepeat(latest) // The answer that ran it has been sent again.
 	case carriesItsAnswer || latest.owesOutcome(c.g.space.Now()):
 		return c.drive(ctx)
 	case latest.State.Final():
-		if latest.State == StateApplied && c.g.space.Now() < latest.Finished.Add(c.act.repeatWindow) {
+		if c.withinRepeatWindow(latest) {
 			c.justApplied = latest
 		}
-		return c.runNew(ctx, args, slot.N)
+		return c.runNew(ctx, args, slot.N, latest.formsToPassOn())
 	case latest.paused() && c.opts.Continue == "":
 		ch := c.edit()
 		ch.endPause("it asked its caller a question, and the caller started over")
@@ -72,6 +75,12 @@ func (c *call) runOnce(ctx context.Context, args arguments) step {
 	default:
 		return c.runWaiting(ctx)
 	}
+}
+
+// withinRepeatWindow reports whether r succeeded so lately that the same call is
+// taken for a retry.
+func (c *call) withinRepeatWindow(r *record) bool {
+	return r.State == StateApplied && c.g.space.Now() < r.Finished.Add(c.act.repeatWindow)
 }
 
 // owesOutcome reports whether r has ended in a way that its ticketless caller
@@ -89,19 +98,12 @@ func (r *record) owesOutcome(now kv.Instant) bool {
 // runWaiting goes on with the call's waiting request, unless the same arguments
 // now lead to another effect. Then a new request takes its place.
 func (c *call) runWaiting(ctx context.Context) step {
-	why, err := c.whyOutdated(ctx)
+	why, err := c.whyReplaced(ctx)
 	if err != nil {
-		return refused(err)
+		return c.noteRefusal(ctx, refused(err))
 	}
 	if why == "" {
-		err := c.recheck(ctx, c.rec)
-		if err == nil {
-			return c.drive(ctx)
-		}
-		if markOf(err) != markStale {
-			return refused(c.planFailed(ctx, c.rec, err))
-		}
-		why = errorText(err)
+		return c.drive(ctx)
 	}
 	c.remark = "This replaces an earlier request, because " + why + "."
 	ch := c.edit()
@@ -119,13 +121,14 @@ func (c *call) commitAndStartOver(ctx context.Context, ch *change) step {
 }
 
 // runNew plans a new request and drives it. It is stored by its first step that writes.
-func (c *call) runNew(ctx context.Context, args arguments, slotVersion int64) step {
+func (c *call) runNew(ctx context.Context, args arguments, slotVersion int64, earlierForms []string) step {
 	c.rec = nil
 	if c.opts.Continue != "" {
 		return refused(newCallError(ErrExpired, "the question that this answers is no longer open").
 			withRan(RanMaybe).withNext("Check what happened before you call again."))
 	}
-	if err := c.draft(ctx, args); err != nil {
+	impact, err := c.draft(ctx, args)
+	if err != nil {
 		if c.justApplied != nil {
 			return c.answerRepeat(c.justApplied) // Its success is the likely reason why planning now fails.
 		}
@@ -133,7 +136,8 @@ func (c *call) runNew(ctx context.Context, args arguments, slotVersion int64) st
 	}
 	c.rec.Ticketless = true
 	c.rec.slotVersion = slotVersion
-	return c.drive(ctx)
+	c.rec.EarlierForms = earlierForms
+	return c.runDraft(ctx, impact.Identity != "")
 }
 
 // answerRepeat answers a call that is most likely a retry of r after a lost reply.

@@ -34,12 +34,31 @@ func (c *call) whyOutdated(ctx context.Context) (string, error) {
 		return "the server counts its amounts differently since it was planned", nil
 	case impact.Resource != r.Resource:
 		return "the server names its resource differently since it was planned", nil
+	case r.keyOf(impact.Key) != r.Key:
+		return "the server gives it another key since it was planned", nil
 	case impact.NeedsPerson != "" && !r.Need.InPerson:
 		return "the server has come to doubt it since it was planned", nil
 	case risk.Assess(c.act.name, impact.Risk, c.g.opts.Risk).Level > r.Risk.Level:
 		return "the server rates its risk higher since it was planned", nil
 	}
 	return "", nil
+}
+
+// whyReplaced says why planning the call's waiting request afresh would give
+// another, or returns "" if it would not.
+func (c *call) whyReplaced(ctx context.Context) (string, error) {
+	why, err := c.whyOutdated(ctx)
+	if err != nil || why != "" {
+		return why, err
+	}
+	err = c.recheck(ctx, c.rec)
+	switch {
+	case err == nil:
+		return "", nil
+	case markOf(err) == markStale:
+		return errorText(err), nil
+	}
+	return "", c.planFailed(ctx, c.rec, err)
 }
 
 // recheck returns a [Stale] error if r's effect is no longer what its arguments

@@ -31,16 +31,15 @@ func done(s success) step    { return step{success: &s} }
 func refused(err error) step { return step{err: err} }
 
 // drive takes the call's request as far as it can go. It says "go on" only if
-// the request was a draft that could not be stored, which is for [call.run] to
-// make afresh.
+// a ticketless call must start over, such as with a draft that could not be stored.
 func (c *call) drive(ctx context.Context) step {
 	summary := strings.TrimSpace(c.opts.Summary)
 	if summary != c.rec.Summary && (summary != "" || c.opts.ClientPrompt) {
 		return refused(newCallError(ErrSummaryMismatch, "the summary given is not the plan's, which is: %s", c.rec.Summary))
 	}
 	for range kv.MaxRounds {
-		result := c.takeStep(ctx)
-		if !result.again || !c.rec.stored() {
+		result := c.noteRefusal(ctx, c.takeStep(ctx))
+		if !result.again || !c.rec.stored() || c.startOver {
 			return result
 		}
 		latest, err := c.g.records.reload(ctx, c.rec)
@@ -66,16 +65,18 @@ func (c *call) takeStep(ctx context.Context) step {
 	}
 	c.rec = current
 	switch {
+	case !c.mayWork():
+		return step{}
+	case c.rec.canTakeAnswer(c.opts.Answer):
+		return c.takeAnswer(ctx, *c.opts.Answer)
 	case c.rec.State.Final():
 		return c.recallOutcome(ctx)
 	case c.rec.State == StateUnknown:
-		return c.retryUnknown(ctx)
+		return c.settleUnknown(ctx)
 	case c.rec.paused():
 		return c.continuePaused(ctx)
 	case c.rec.State == StateRunning:
 		return c.awaitAttempt(ctx)
-	case c.rec.hasOpenForm(c.opts.Answer):
-		return c.takeAnswer(ctx, *c.opts.Answer)
 	default:
 		return c.startWaiting(ctx)
 	}
@@ -98,6 +99,9 @@ func (c *call) startWaiting(ctx context.Context) step {
 	if found.denial != "" {
 		return c.deny(ctx, found.denial)
 	}
+	if twin := found.claimedTwin; twin != nil {
+		return c.refuseBlocked(ctx, twin, newCallError(ErrBusy, "request %s, which does the same, is %s", twin.ID, twin.State))
+	}
 	if err := c.recordRequirement(ctx, found); err != nil {
 		return c.afterFailedWrite(ctx, err)
 	}
@@ -114,7 +118,10 @@ func (c *call) deny(ctx context.Context, why string) step {
 	}
 	ch := c.edit()
 	ch.rec.Grant = grant{Via: ViaHook}
-	ch.finish(StateRejected, why).notify = c.rec.Queued
+	e := ch.finish(StateRejected, why)
+	if c.rec.Queued {
+		e.audience = everySubscriber
+	}
 	return c.commitEnding(ctx, ch)
 }
 
@@ -142,7 +149,8 @@ func (c *call) recordRequirement(ctx context.Context, found authorization) error
 		return nil
 	}
 	approvedUnpresented := c.rec.State == StateApproved && !c.rec.Presented
-	if !found.needRose && len(found.refusedVoters) == 0 && !approvedUnpresented {
+	needChanged := found.needRose || found.need.Repeats != c.rec.Need.Repeats
+	if !needChanged && len(found.refusedVoters) == 0 && !approvedUnpresented {
 		return nil
 	}
 	ch := c.edit()
@@ -151,16 +159,13 @@ func (c *call) recordRequirement(ctx context.Context, found authorization) error
 	r.Ballots = found.ballots
 	if r.State == StateApproved {
 		ch.present()
-		if !r.approved() {
-			r.State = StatePending
-			r.Queued = false // Reviewers must be told again.
-		}
+		ch.takeBackApproval()
 	}
 	if found.needRose {
-		ch.log(EventRaised).Reason = r.Need.why()
+		ch.logForFollowers(EventRaised).Reason = r.Need.why()
 	}
 	if len(found.refusedVoters) > 0 {
-		e := ch.log(EventRaised)
+		e := ch.logForFollowers(EventRaised)
 		e.By = found.refusedVoters
 		e.Reason = "an approval no longer counts: CanReview refuses its reviewer"
 	}

@@ -77,6 +77,8 @@ type Error struct {
 
 	cause   error
 	noEvent bool
+	// fromStore means that a write has just failed, so another is not worth trying.
+	fromStore bool
 }
 
 // Error returns "code: what happened, whether anything ran, what to do next".

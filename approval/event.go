@@ -36,6 +36,7 @@ type Event struct {
 	Risk      risk.Level      `json:"risk,omitempty"`
 	Client    string          `json:"client,omitempty"`
 	Task      string          `json:"task,omitempty"`
+	SameAs    *SameAs         `json:"same_as,omitempty"`
 
 	// Decision is set on a person's vote, with the time that it Took.
 	Decision Decision      `json:"decision,omitempty"`
@@ -52,7 +53,7 @@ type Event struct {
 	// Count is how many events a suppressed event stands for.
 	Count int64 `json:"count,omitempty"`
 
-	notify bool // Subscribers hear of it.
+	audience audience
 }
 
 // An EventKind says what happened. Later releases may add kinds.
@@ -68,7 +69,10 @@ const (
 	EventRaised     EventKind = "raised"     // The request needs more approval than it did.
 	EventReleased   EventKind = "released"   // The claim was handed back, with nothing run.
 	EventPaused     EventKind = "paused"     // Apply asked its caller a question.
-	EventResolved   EventKind = "resolved"   // An operator said how an unknown request ended.
+	EventResolved   EventKind = "resolved"   // Someone found out how an unknown request ended.
+	EventWithdrawn  EventKind = "withdrawn"  // Its caller ended it, and its state is rejected.
+	EventBlocked    EventKind = "blocked"    // It is approved and cannot start; see Outcome.
+	EventReminder   EventKind = "reminder"   // It has been queued for [Options.RemindAfter].
 
 	// The request entered the state of the same name.
 	EventApproved EventKind = "approved"
@@ -100,6 +104,7 @@ func (e *Event) clone() Event {
 	own.Arguments = slices.Clone(e.Arguments)
 	own.Amounts = maps.Clone(e.Amounts)
 	own.By = slices.Clone(e.By)
+	own.SameAs = e.SameAs.clone()
 	return own
 }
 

@@ -45,6 +45,9 @@ func New(ctx context.Context, opts *Options) (*Gate, error) {
 	if !g.opts.Attach {
 		g.life.work.Go(g.keepUp)
 	}
+	if g.opts.RemindAfter > 0 {
+		g.life.work.Go(g.keepReminding)
+	}
 	return g, nil
 }
 
@@ -74,7 +77,7 @@ func assemble(ctx context.Context, given *Options) (*Gate, error) {
 	g.report = newReporter(opts, eventLevel)
 	g.trail = &trail{server: opts.Name, space: space, log: auditlog.New(space), report: g.report}
 	g.trail.refusals.limit = opts.Limits.RefusalEvents
-	g.records = &records{space: space, trail: g.trail, report: g.report, maxOpen: opts.Limits.OpenRequests}
+	g.records = &records{space: space, trail: g.trail, report: g.report, maxOpen: opts.Limits.OpenRequests, remindAfter: opts.RemindAfter}
 	g.reviewers = &reviewers{server: opts.Name, canReview: opts.CanReview, records: g.records, report: g.report}
 	g.rules = &ruleBook{server: opts.Name, space: space, reviewers: g.reviewers, report: g.report}
 	g.pruner = &pruner{space: space, log: g.trail.log}
@@ -84,8 +87,14 @@ func assemble(ctx context.Context, given *Options) (*Gate, error) {
 
 // Close refuses new calls, stops subscriptions and workers, and waits until
 // each running effect has ended or reached its timeout. It leaves the store open.
-func (g *Gate) Close() error {
-	g.life.close()
+func (g *Gate) Close() error { return g.Shutdown(context.Background()) }
+
+// Shutdown is [Gate.Close] with a deadline. When ctx ends, effects that still
+// run are cancelled and left unknown, and it returns ctx's error within a second.
+func (g *Gate) Shutdown(ctx context.Context) error {
+	if err := g.life.closeBy(ctx); err != nil {
+		return err
+	}
 	return g.trail.auditSuppressed(context.Background())
 }
 

@@ -34,6 +34,17 @@ func (g *Gate) keepUp() {
 	}
 }
 
+// keepReminding sends reminders more punctually than keepUp would.
+func (g *Gate) keepReminding() {
+	ctx := g.life.open
+	for kv.Sleep(ctx, time.Second) {
+		if err := g.records.sendReminders(ctx); err != nil && ctx.Err() == nil {
+			g.report.fault(ctx, "sending reminders failed", err)
+			kv.Sleep(ctx, deadlineInterval)
+		}
+	}
+}
+
 // removeOldData removes the requests that finished by cutoff, and whatever else
 // has outlived its use. It returns the number of requests.
 func (g *Gate) removeOldData(ctx context.Context, cutoff kv.Instant) (int, error) {
@@ -41,6 +52,7 @@ func (g *Gate) removeOldData(ctx context.Context, cutoff kv.Instant) (int, error
 	return requests, errors.Join(
 		err,
 		budget.RemoveOldBuckets(ctx, g.space, g.space.Keys.Budgets()),
+		g.pruner.removeEndedOnce(ctx),
 		g.rules.removeExpired(ctx),
 		outbox.RemoveLapsed(ctx, g.space),
 	)

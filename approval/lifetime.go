@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // A lifetime counts a gate's effects and background loops, so that closing can
@@ -11,6 +12,9 @@ import (
 type lifetime struct {
 	// open ends when the gate starts to close.
 	open context.Context
+	// patient ends when closing stops waiting for effects, and cancels them.
+	patient      context.Context
+	losePatience context.CancelFunc
 	// closed is set once closing has finished waiting.
 	closed atomic.Bool
 
@@ -22,6 +26,7 @@ type lifetime struct {
 func newLifetime() *lifetime {
 	l := &lifetime{}
 	l.open, l.stopTaking = context.WithCancel(context.Background())
+	l.patient, l.losePatience = context.WithCancel(context.Background())
 	return l
 }
 
@@ -40,11 +45,34 @@ func (l *lifetime) begin() bool {
 
 func (l *lifetime) end() { l.work.Done() }
 
+// lastWrites is how long cancelled effects get to record that they are unknown.
+// One that does not is found unknown when its lease ends.
+const lastWrites = time.Second
+
 // close refuses new work and waits for the rest.
-func (l *lifetime) close() {
+func (l *lifetime) close() { _ = l.closeBy(context.Background()) }
+
+// closeBy is close, but if ctx ends first it cancels the effects and returns ctx's error.
+func (l *lifetime) closeBy(ctx context.Context) error {
 	l.mu.Lock()
 	l.stopTaking()
 	l.mu.Unlock()
-	l.work.Wait()
-	l.closed.Store(true)
+	defer l.closed.Store(true)
+
+	ended := make(chan struct{})
+	go func() {
+		l.work.Wait()
+		close(ended)
+	}()
+	select {
+	case <-ended:
+		return nil
+	case <-ctx.Done():
+	}
+	l.losePatience()
+	select {
+	case <-ended:
+	case <-time.After(lastWrites):
+	}
+	return ctx.Err()
 }

@@ -33,6 +33,9 @@ type Plan[E any] struct {
 	// Reason says why a person is needed, and Reviewers who, if not the caller.
 	Reason    string   `json:"reason,omitempty"`
 	Reviewers []Quorum `json:"reviewers,omitempty"`
+	// SameAs is set if the same was planned before. Under [Action.Once] it may
+	// name RequestID itself: the plan is then that earlier request.
+	SameAs *SameAs `json:"same_as,omitempty"`
 	// ExpiresAt is when the ticket must first be presented by.
 	ExpiresAt time.Time `json:"expires_at"`
 }
@@ -70,7 +73,10 @@ func Bind[In, E, R any](g *Gate, a Action[In, E, R]) *Op[In, E, R] {
 func (op *Op[In, E, R]) Plan(ctx context.Context, who Principal, in In, opts *CallOptions) (Plan[E], error) {
 	c := newCall(op.g, &op.act, who, opts)
 	var effect E
-	made, err := c.plan(ctx, in, func(data []byte) error { return exactjson.Unmarshal(data, &effect) })
+	made, err := c.plan(ctx, in, func(data []byte) error {
+		effect = *new(E)
+		return exactjson.Unmarshal(data, &effect)
+	})
 	if err != nil {
 		return Plan[E]{}, c.refuse(ctx, err)
 	}
@@ -83,6 +89,7 @@ func (op *Op[In, E, R]) Plan(ctx context.Context, who Principal, in In, opts *Ca
 		Summary:       r.Summary,
 		Risk:          r.assessment(),
 		NeedsApproval: made.needsApproval,
+		SameAs:        made.sameAs.clone(),
 		ExpiresAt:     r.Expires.Time(),
 	}
 	if made.needsApproval {

@@ -46,7 +46,8 @@ type Options struct {
 	// of its tenant may. It is asked again, about each approver and each rule's
 	// author, before the request runs. An error or a panic means no. It does
 	// not govern the caller's own form, or a rule made there: require a quorum
-	// to take the decision from the caller.
+	// to take the decision from the caller. Nor does it keep a caller from
+	// rejecting or withdrawing its own request.
 	//
 	// reviewer has the roles that it held when it voted or made its rule. To
 	// notice that someone has since lost a role, look the person up.
@@ -79,6 +80,9 @@ type Options struct {
 	// RepeatWindow is how long after a success [Op.Run] takes an identical
 	// call for a retry (1 minute). A negative value turns that off.
 	RepeatWindow time.Duration
+	// RemindAfter is how long a request waits in the queue before its one
+	// [EventReminder]. By default there is none.
+	RemindAfter time.Duration
 	// Retention is how long finished requests are kept (30 days).
 	Retention time.Duration
 
@@ -127,6 +131,7 @@ func (o Options) resolve() (Options, error) {
 		orDefault("Timeout", &o.Timeout, 5*time.Minute),
 		orDefault("Patience", &o.Patience, 50*time.Second),
 		orDefault("Lease", &o.Lease, 30*time.Second),
+		orDefault("RemindAfter", &o.RemindAfter, 0),
 		orDefault("Retention", &o.Retention, 30*24*time.Hour),
 		orDefault("Limits.ArgumentBytes", &o.Limits.ArgumentBytes, 1<<20),
 		orDefault("Limits.EffectBytes", &o.Limits.EffectBytes, 8<<20),

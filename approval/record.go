@@ -9,6 +9,7 @@ import (
 
 	"github.com/planapply/planapply/approval/internal/budget"
 	"github.com/planapply/planapply/approval/internal/kv"
+	"github.com/planapply/planapply/approval/store"
 	"github.com/planapply/planapply/risk"
 )
 
@@ -21,6 +22,8 @@ type record struct {
 	version     int64 // The entry's N; 0 until it is first written.
 	slotVersion int64 // For an unwritten ticketless request, the N of its call's slot.
 	body        *body // Nil unless it was loaded.
+	// firstWriteConditions must hold in the write that stores a draft.
+	firstWriteConditions []store.Op
 }
 
 // facts are fixed when a request is planned.
@@ -36,6 +39,8 @@ type facts struct {
 	// Intent is a fingerprint of the caller, the action and the effect. Requests
 	// that share one are the same. Old format 1 records have none.
 	Intent string `json:"intent,omitempty"`
+	// Key is a fingerprint of the tenant, the action and [Impact.Key].
+	Key string `json:"once_key,omitempty"`
 	// Digest is the hash of the body.
 	Digest string `json:"digest"`
 	// Previewed means that the body has a preview.
@@ -63,6 +68,15 @@ type progress struct {
 	Task     string    `json:"task,omitempty"`
 	Client   string    `json:"client,omitempty"`
 
+	// Repeats.
+
+	// Once is the action's, as it was when the request's twins were last looked for.
+	Once time.Duration `json:"once,omitempty"`
+	// SameAs is its most telling twin, when that was last looked for.
+	SameAs *SameAs `json:"same_as,omitempty"`
+	// OtherCalls are ticketless calls, with other arguments, whose slots lead here.
+	OtherCalls []string `json:"other_calls,omitempty"`
+
 	// The wait for approval.
 
 	Expires kv.Instant `json:"expires"`
@@ -72,9 +86,20 @@ type progress struct {
 	// Asked is when a person was first asked.
 	Asked kv.Instant `json:"asked,omitempty"`
 	// Queued means that reviewers were told.
-	Queued  bool     `json:"queued,omitempty"`
-	Forms   []form   `json:"forms,omitempty"`
-	Ballots []ballot `json:"ballots,omitempty"`
+	Queued bool `json:"queued,omitempty"`
+	// Followed stays set once subscribers have heard of it. See [record.followed].
+	Followed bool `json:"followed,omitempty"`
+	// RemindAt is when reviewers are reminded of it, or 0.
+	RemindAt kv.Instant `json:"remind_at,omitempty"`
+	Forms    []form     `json:"forms,omitempty"`
+	// EarlierForms are the tokens of the open forms of requests that this one
+	// replaced. A no to one of them rejects this one, and a yes means nothing.
+	EarlierForms []string `json:"earlier_forms,omitempty"`
+	Ballots      []ballot `json:"ballots,omitempty"`
+	// CallerTurnedAway means that its caller last heard that it could not start.
+	CallerTurnedAway bool `json:"turned_away,omitempty"`
+	// BlockedBy are the causes that have kept it from starting, the latest last.
+	BlockedBy []Code `json:"blocked_by,omitempty"`
 
 	// The run.
 
@@ -92,6 +117,10 @@ type progress struct {
 	Message    string          `json:"message,omitempty"`
 	NotApplied bool            `json:"not_applied,omitempty"`
 	Result     json.RawMessage `json:"result,omitempty"`
+	// Withdrawn means that its caller ended it.
+	Withdrawn bool `json:"withdrawn,omitempty"`
+	// GivenUp means that it was unknown, and its caller's user chose to go on.
+	GivenUp bool `json:"given_up,omitempty"`
 	// OutcomeUndelivered means that the caller has yet to hear how it ended. A
 	// ticketless caller's next identical call then gets that, not a new request.
 	OutcomeUndelivered bool `json:"owed,omitempty"`
@@ -116,6 +145,10 @@ type claim struct {
 	Started kv.Instant `json:"started"`
 	// Lease is how long the attempt is taken to be alive. It is 0 once Apply has returned.
 	Lease kv.Instant `json:"lease,omitempty"`
+	// OverBy is when the latest attempt's effect can no longer be on its way.
+	OverBy kv.Instant `json:"over_by,omitempty"`
+	// Reconcilable means that the action had a Reconcile, for readers who do not have the action.
+	Reconcilable bool `json:"reconcilable,omitempty"`
 	// Continue is the single-use token of a paused attempt.
 	Continue string `json:"continue,omitempty"`
 	// Idempotent means that the first attempt was made by an idempotent action,
@@ -131,7 +164,13 @@ type form struct {
 	Shown kv.Instant `json:"shown"`
 	// OffersRule means that "approve always" was among its choices.
 	OffersRule bool `json:"always,omitempty"`
-	Spent      bool `json:"spent,omitempty"`
+	// Repeats is the id of the twin that it showed.
+	Repeats string `json:"repeats,omitempty"`
+	// Resolves means that it asked whether to give up on an unknown request.
+	Resolves bool `json:"resolves,omitempty"`
+	Spent    bool `json:"spent,omitempty"`
+	// Approved means that it got a yes.
+	Approved bool `json:"approved,omitempty"`
 }
 
 // A feature is something in a record that its safety rests on, and that a
@@ -141,9 +180,10 @@ type feature string
 const (
 	featureInPerson feature = "in_person" // See need.InPerson.
 	featurePreview  feature = "preview"   // See [Action.Preview].
+	featureOnce     feature = "once"      // See [Action.Once].
 )
 
-var knownFeatures = []feature{featureInPerson, featurePreview}
+var knownFeatures = []feature{featureInPerson, featurePreview, featureOnce}
 
 // featuresUsed returns what a reader of r must know.
 func (r *record) featuresUsed() []feature {
@@ -153,6 +193,9 @@ func (r *record) featuresUsed() []feature {
 	}
 	if r.Previewed {
 		used = append(used, featurePreview)
+	}
+	if r.Once > 0 {
+		used = append(used, featureOnce)
 	}
 	return used
 }
@@ -178,6 +221,37 @@ func (r *record) paused() bool { return r.State == StateRunning && r.Attempt.Con
 // its effect possibly done.
 func (r *record) mayHaveRun() bool {
 	return r.State == StateApplied || r.State == StateUnknown || r.State == StateFailed && !r.NotApplied
+}
+
+// rejectedByPerson reports whether someone said no to r. A withdrawal is no
+// such thing, unless the user then says no in a form that was still open.
+func (r *record) rejectedByPerson() bool {
+	if r.Withdrawn {
+		return slices.ContainsFunc(r.Ballots, func(b ballot) bool { return b.Decision == DecisionReject })
+	}
+	return r.State == StateRejected && r.Grant.Via != ViaHook
+}
+
+// followed reports whether someone outside the chat knows of r, and so should
+// hear how it goes on.
+func (r *record) followed() bool {
+	return r.Queued || r.Followed || slices.ContainsFunc(r.Ballots, func(b ballot) bool { return b.Via == ViaReviewer })
+}
+
+// calls returns the ticketless calls whose slots may lead to r.
+func (r *record) calls() []string {
+	if !r.Ticketless {
+		return r.OtherCalls
+	}
+	return append([]string{r.Call}, r.OtherCalls...)
+}
+
+// keyOf returns the Key that r has if its [Impact.Key] is key.
+func (r *record) keyOf(key string) string {
+	if key == "" {
+		return ""
+	}
+	return kv.Fingerprint("key", r.Caller.Tenant, r.Tool, actionKind(r.Advisory), key)
 }
 
 // intentOf returns the intent that r has if identity stands for its effect.

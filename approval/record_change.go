@@ -3,6 +3,7 @@ package approval
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/approval/store"
@@ -13,10 +14,11 @@ import (
 // write of a request is one, so its record, indexes, counts, resource and
 // events cannot disagree.
 type change struct {
-	keys kv.Keys
-	now  kv.Instant
-	old  *record
-	rec  *record // The copy being edited.
+	keys        kv.Keys
+	now         kv.Instant
+	remindAfter time.Duration // Options.RemindAfter
+	old         *record
+	rec         *record // The copy being edited.
 
 	events []*Event
 	// ops are written too, and their conditions must hold.
@@ -29,7 +31,7 @@ type change struct {
 
 // edit starts a change of r. If r is new, the change stores it.
 func (s *records) edit(r *record) *change {
-	ch := &change{keys: s.space.Keys, now: s.space.Now(), old: r, rec: new(*r)}
+	ch := &change{keys: s.space.Keys, now: s.space.Now(), remindAfter: s.remindAfter, old: r, rec: new(*r)}
 	if !r.stored() {
 		ch.log(EventPlanned)
 	}
@@ -43,6 +45,16 @@ func (ch *change) log(kind EventKind) *Event {
 	return e
 }
 
+// logForFollowers is log for an event that subscribers can ask to hear of, if
+// they know of the request.
+func (ch *change) logForFollowers(kind EventKind) *Event {
+	e := ch.log(kind)
+	if ch.rec.followed() {
+		e.audience = thoseWhoAsk
+	}
+	return e
+}
+
 // finish moves the request to an outcome, whose event has the state's name.
 func (ch *change) finish(to State, message string) *Event {
 	r := ch.rec
@@ -51,9 +63,12 @@ func (ch *change) finish(to State, message string) *Event {
 	if to.Final() {
 		r.Finished = ch.now
 	}
-	e := ch.log(EventKind(to))
+	e := ch.logForFollowers(EventKind(to))
 	e.Reason = message
-	e.notify = to == StateUnknown
+	if to == StateUnknown {
+		r.Followed = true
+		e.audience = everySubscriber
+	}
 	if failure := r.failure(); failure != nil {
 		e.Outcome = failure.Code
 	}
@@ -76,6 +91,19 @@ func (ch *change) makePending() {
 	ch.rec.Asked = cmp.Or(ch.rec.Asked, ch.now)
 }
 
+// takeBackApproval returns an approved request to pending, if its ballots no
+// longer meet its need.
+func (ch *change) takeBackApproval() {
+	r := ch.rec
+	if r.State != StateApproved || r.approved() {
+		return
+	}
+	r.State = StatePending
+	r.Message = ""
+	r.Followed = ch.old.followed()
+	r.Queued = false // Reviewers must be told again.
+}
+
 // enqueue tells reviewers of the request, once.
 func (ch *change) enqueue() {
 	if ch.rec.Queued {
@@ -83,9 +111,12 @@ func (ch *change) enqueue() {
 	}
 	ch.makePending()
 	ch.rec.Queued = true
+	if ch.remindAfter > 0 {
+		ch.rec.RemindAt = ch.now.Add(ch.remindAfter)
+	}
 	e := ch.log(EventQueued)
 	e.Reason = ch.rec.Need.why()
-	e.notify = true
+	e.audience = everySubscriber
 }
 
 // castVote records a vote on a question that was put at asked, and what it settles.
@@ -98,6 +129,10 @@ func (ch *change) castVote(b ballot, asked kv.Instant) {
 
 	var e *Event
 	switch {
+	case r.Withdrawn:
+		// The user's late no. The request has ended, and subscribers have heard so.
+		e = ch.log(EventRejected)
+		ch.ops = append(ch.ops, store.Delete(r.streakKey(ch.keys)))
 	case b.Decision == DecisionReject:
 		r.Grant = grant{Via: b.Via, By: []string{b.By.ID}}
 		what := safetext.Line(b.By.ID, maxLabel) + " rejected it"
@@ -105,15 +140,15 @@ func (ch *change) castVote(b ballot, asked kv.Instant) {
 			what += " through their client"
 		}
 		e = ch.finish(StateRejected, withReason(what, b.Reason))
-		e.notify = true
+		e.audience = everySubscriber
 		ch.ops = append(ch.ops, store.Delete(r.streakKey(ch.keys)))
 	case r.approved() && r.State != StateApproved:
 		r.State = StateApproved
 		e = ch.log(EventApproved)
-		e.notify = true
+		e.audience = everySubscriber
 		ch.ops = append(ch.ops, store.Add(r.streakKey(ch.keys), 1, nil))
 	default:
-		e = ch.log(EventVoted)
+		e = ch.logForFollowers(EventVoted)
 	}
 	e.Decision = b.Decision
 	e.Via = b.Via
@@ -157,7 +192,7 @@ func (ch *change) resolve(to State, finding string, by grant) {
 	e.By = by.By
 	e.Rule = ""
 	e.Reason = finding
-	e.notify = true
+	e.audience = everySubscriber
 	ch.refund = ch.rec.NotApplied
 	ch.finish(to, finding)
 }

@@ -64,6 +64,7 @@ func (s *records) prepare(ctx context.Context, changes []*change) (*write, error
 		}
 		r.version = kv.NewVersion()
 		r.Features = r.featuresUsed()
+		r.firstWriteConditions = nil
 		w.events = append(w.events, ch.events...)
 		w.notBefore = max(w.notBefore, ch.now, r.LastEventTime+1)
 	}

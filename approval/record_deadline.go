@@ -65,7 +65,9 @@ func (ch *change) endOverdue() {
 	switch {
 	case r.State.Waiting():
 		e := ch.finish(StateExpired, r.whyExpired())
-		e.notify = r.Queued
+		if r.Queued {
+			e.audience = everySubscriber
+		}
 	case r.paused():
 		ch.endPause("it asked its caller a question and got no answer")
 	default:
@@ -97,10 +99,11 @@ func (r *record) whyExpired() string {
 	}
 }
 
-// catchUpAll catches up every request whose deadline or lease has passed.
+// catchUpAll catches up every request whose deadline or lease has passed, or
+// whose reminder is due.
 func (s *records) catchUpAll(ctx context.Context) error {
 	_, expireErr := s.catchUpIndexed(ctx, s.pastDeadline(), noLimit)
-	return errors.Join(expireErr, s.endLapsedLeases(ctx))
+	return errors.Join(expireErr, s.endLapsedLeases(ctx), s.sendReminders(ctx))
 }
 
 // expireSome expires a batch of overdue requests, and reports whether there were any.

@@ -3,7 +3,6 @@ package approval
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/approval/store"
@@ -40,10 +39,14 @@ func (ch *change) appendIndexOps(ops []store.Op, maxOpen int) []store.Op {
 	if r.State.Final() && (!from.Final() || !slices.Equal(had, has)) {
 		// Pruning reads only this entry, which names the others.
 		others := append(r.listingEntries(keys, ""), has...)
-		if r.Ticketless {
-			others = append(others, keys.Slot(r.Call))
+		for _, call := range r.calls() {
+			others = append(others, keys.Slot(call))
 		}
 		ops = append(ops, store.Put(keys.Finished()+r.Finished.Key()+r.ID, 1, []byte(strings.Join(others, "\n"))))
+	}
+
+	if r.State.Final() && !from.Final() {
+		ops = r.appendOnceOps(ops, keys)
 	}
 
 	switch {
@@ -71,6 +74,7 @@ func (ch *change) appendFirstWrite(ops []store.Op) []store.Op {
 	if r.Ticketless {
 		ops = append(ops, store.Put(ch.keys.Slot(r.Call), r.version, []byte(r.ID)).If(r.slotVersion))
 	}
+	ops = append(ops, ch.old.firstWriteConditions...)
 	ops = append(ops, store.Put(ch.keys.Body(r.ID), 1, r.body.raw))
 	for _, key := range r.listingEntries(ch.keys, "") {
 		ops = append(ops, store.Put(key, 1, nil))
@@ -103,41 +107,33 @@ func (r *record) stateEntries(keys kv.Keys) []string {
 		entries = append(entries, keys.Deadlines()+r.Expires.Key()+r.ID)
 	case r.State == StateRunning:
 		entries = append(entries, keys.Listing(kv.Everyone, string(StateRunning))+r.Created.Key()+r.ID)
-	case r.decidedByPerson():
-		entries = append(entries, keys.Decisions(r.Call)+r.Finished.Key()+r.ID)
+	case r.rejectedByPerson() || r.State == StateApplied && r.Need.Person:
+		for _, prefix := range r.decisionPrefixes(keys) {
+			entries = append(entries, prefix+r.Finished.Key()+r.ID)
+		}
 	}
-	if place := r.placeInIntent(); r.Intent != "" && place != "" {
-		entries = append(entries, keys.Intent(r.Intent)+place)
+	if r.rejectedByPerson() {
+		entries = append(entries, r.rejectionsPrefix(keys)+r.Finished.Key()+r.ID)
 	}
-	return entries
+	if r.State == StatePending && r.RemindAt != 0 {
+		entries = append(entries, keys.Reminders()+r.RemindAt.Key()+r.ID)
+	}
+	return append(entries, r.twinEntries(keys)...)
 }
 
-func (r *record) decidedByPerson() bool {
-	return r.State == StateRejected && r.Grant.Via != ViaHook || r.State == StateApplied && r.Need.Person
+// decisionPrefixes returns where people's decisions on requests like r are
+// indexed: those with its arguments, and those with its effect.
+func (r *record) decisionPrefixes(keys kv.Keys) []string {
+	prefixes := []string{keys.Decisions(r.Call)}
+	if r.Intent != "" {
+		prefixes = append(prefixes, keys.Decisions(r.Intent))
+	}
+	return prefixes
 }
 
-// The requests of an intent are indexed in three groups, so that the one that
-// matters is found with a short scan however many there are.
-const (
-	groupClaimed = "c/" // Running or unknown, by time of creation.
-	groupRan     = "r/" // Finished and may have run, by the time that they finished.
-	groupWaiting = "w/" // By time of creation.
-)
-
-// sameWindow is how long after a request may have run the same one says so.
-const sameWindow = 24 * time.Hour
-
-// placeInIntent returns r's key under its intent, or "" if it ended with no effect.
-func (r *record) placeInIntent() string {
-	switch {
-	case r.State.Waiting():
-		return groupWaiting + r.Created.Key() + r.ID
-	case r.State.claimed():
-		return groupClaimed + r.Created.Key() + r.ID
-	case r.mayHaveRun():
-		return groupRan + r.Finished.Key() + r.ID
-	}
-	return ""
+// rejectionsPrefix is where the rejections of r's action, for its caller, are indexed.
+func (r *record) rejectionsPrefix(keys kv.Keys) string {
+	return keys.Rejections(r.Caller.Tenant, r.Caller.ID, r.Tool, actionKind(r.Advisory))
 }
 
 func (r *record) openCountKey(keys kv.Keys) string {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/approval/store"
@@ -14,10 +15,11 @@ import (
 // records reads and writes one server's requests. It knows their states and
 // indexes, and nothing of actions, hooks or callers.
 type records struct {
-	space   *kv.Space
-	trail   *trail
-	report  *reporter
-	maxOpen int // Limits.OpenRequests
+	space       *kv.Space
+	trail       *trail
+	report      *reporter
+	maxOpen     int           // Limits.OpenRequests
+	remindAfter time.Duration // Options.RemindAfter
 
 	justWritten decodeCache
 	// abandoned holds, by attempt id, the record as it was before each claim
@@ -44,6 +46,15 @@ func (s *records) load(ctx context.Context, id string) (*record, error) {
 		return nil, &kv.UnreadableError{Key: entries[1].Key, Cause: errors.New("it does not match its digest")}
 	}
 	return r, nil
+}
+
+// loadWithoutBody is load for a reader who needs neither arguments nor effect.
+func (s *records) loadWithoutBody(ctx context.Context, id string) (*record, error) {
+	e, err := s.space.Get(ctx, s.space.Keys.Record(id))
+	if err != nil {
+		return nil, err
+	}
+	return s.decode(e)
 }
 
 // loadCurrent is load followed by [records.catchUp].

@@ -2,11 +2,13 @@ package approval
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/planapply/planapply/approval/internal/quorum"
 )
 
-// A need is the approval that a request requires. It only ever rises.
+// A need is the approval that a request requires. Apart from Repeats, it only
+// ever rises.
 type need struct {
 	Person bool `json:"person,omitempty"`
 	// AskedByHook means that a policy asked, so no standing rule stands in.
@@ -15,6 +17,9 @@ type need struct {
 	// client's prompt or [RunUnconfirmed] stands in.
 	InPerson       bool   `json:"in_person,omitempty"`
 	InPersonReason string `json:"in_person_reason,omitempty"`
+	// Repeats is the id of a request that this one repeats within Once. Only a
+	// ballot that names it counts, and nothing stands in.
+	Repeats string `json:"repeats,omitempty"`
 	// Reason is the policy's. See [need.why].
 	Reason    string   `json:"reason,omitempty"`
 	Reviewers []Quorum `json:"reviewers,omitempty"`
@@ -57,28 +62,57 @@ func (n need) raise(other need) (need, bool) {
 
 // why says why a person is needed.
 func (n need) why() string {
-	if n.InPersonReason == "" || n.Reason == "" {
-		return n.InPersonReason + n.Reason
+	var reasons []string
+	if n.Repeats != "" {
+		reasons = append(reasons, "it repeats request "+n.Repeats+", which may have run")
 	}
-	return n.InPersonReason + "; " + n.Reason
+	for _, reason := range []string{n.InPersonReason, n.Reason} {
+		if reason != "" {
+			reasons = append(reasons, reason)
+		}
+	}
+	if n.Person && len(reasons) == 0 {
+		return "it was a repeat when it was planned" // And its Once has ended since.
+	}
+	return strings.Join(reasons, "; ")
+}
+
+// asRepeatOf returns n for a request that repeats the one with the given id, or
+// none if that is empty.
+func (n need) asRepeatOf(id string) need {
+	n.Repeats = id
+	n.Person = n.Person || id != ""
+	return n
 }
 
 func (n need) hasQuorum() bool { return len(n.Reviewers) > 0 }
 
 // allowsStandIn reports whether something less than a person's vote, such as a
 // rule or a client's own prompt, can meet the need.
-func (n need) allowsStandIn() bool { return !n.InPerson && !n.hasQuorum() && n.Phrase == "" }
+func (n need) allowsStandIn() bool {
+	return !n.InPerson && n.Repeats == "" && !n.hasQuorum() && n.Phrase == ""
+}
+
+// coveredBy reports whether b's voter knew of the repeat, if there is one.
+func (n need) coveredBy(b ballot) bool { return n.Repeats == "" || b.Repeats == n.Repeats }
+
+// ballotsCovering returns the ballots that [need.coveredBy] accepts.
+func (n need) ballotsCovering(ballots []ballot) []ballot {
+	return slices.DeleteFunc(slices.Clone(ballots), func(b ballot) bool { return !n.coveredBy(b) })
+}
 
 // A ballot is a stored vote, with what its voter was required to confirm.
 type ballot struct {
 	Vote
 	Phrase string `json:"phrase,omitempty"`
+	// Repeats is the id of the twin that its voter was shown.
+	Repeats string `json:"repeats,omitempty"`
 }
 
 // counts reports whether b is an approval under the request's present need.
 func (r *record) counts(b ballot) bool {
 	switch {
-	case b.Decision != DecisionApprove:
+	case b.Decision != DecisionApprove || !r.Need.coveredBy(b):
 		return false
 	case r.Need.Phrase != "" && b.Phrase != r.Need.Phrase:
 		return false

@@ -26,6 +26,7 @@ func (r *record) request(server string) Request {
 		Amounts:        maps.Clone(r.Amounts),
 		Risk:           r.assessment(),
 		Digest:         r.Digest,
+		SameAs:         r.SameAs.clone(),
 		Reason:         r.Need.why(),
 		Reviewers:      slices.Clone(r.Need.Reviewers),
 		Phrase:         r.Need.Phrase,
@@ -82,37 +83,9 @@ func (r *record) event(kind EventKind) *Event {
 		Risk:      r.Risk.Level,
 		Client:    r.Client,
 		Task:      r.Task,
+		SameAs:    r.SameAs,
 		Via:       r.Grant.Via,
 		By:        r.Grant.By,
 		Rule:      r.Grant.Rule,
 	}
-}
-
-// failure returns the error that r's outcome amounts to, or nil if it has none.
-func (r *record) failure() *Error {
-	var code Code
-	switch {
-	case r.State == StateFailed:
-		code = ErrFailed
-	case r.State == StateStale:
-		code = ErrStale
-	case r.State == StateExpired:
-		code = ErrExpired
-	case r.State == StateUnknown:
-		code = ErrUnknown
-	case r.State == StateRejected && r.Grant.Via == ViaHook:
-		code = ErrDenied
-	case r.State == StateRejected:
-		code = ErrRejected
-	default:
-		return nil
-	}
-	e := newCallError(code, "%s", r.Message)
-	switch {
-	case r.State == StateFailed && r.NotApplied:
-		return e.withRan(RanNo).withNext("Fix the cause and start again, or tell the user.")
-	case r.Ticketless && (code == ErrStale || code == ErrExpired):
-		return e.withNext("Call again to start afresh, if the user still wants it.")
-	}
-	return e
 }

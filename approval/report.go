@@ -90,11 +90,15 @@ func (r *reporter) toPublicError(ctx context.Context, err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
 	}
+	var e *Error
 	if ctx.Err() != nil {
-		return newCallError(ErrUnavailable, "the call was cancelled").withCause(errors.Join(err, ctx.Err()))
+		e = newCallError(ErrUnavailable, "the call was cancelled").withCause(errors.Join(err, ctx.Err()))
+	} else {
+		r.fault(ctx, "the store failed", err)
+		e = newCallError(ErrUnavailable, "the approval store failed").withCause(err).withoutEvent()
 	}
-	r.fault(ctx, "the store failed", err)
-	return newCallError(ErrUnavailable, "the approval store failed").withCause(err).withoutEvent()
+	e.fromStore = true
+	return e
 }
 
 // toReaderError is toPublicError for a read or a decision, which runs nothing

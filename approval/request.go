@@ -36,6 +36,9 @@ type Request struct {
 	// [View.Get] and a [Prompt] fill them in.
 	Budgets []Usage `json:"budgets,omitempty"`
 
+	// SameAs is set if this may be a repeat. See [Review.Repeats].
+	SameAs *SameAs `json:"same_as,omitempty"`
+
 	// Reason says why a person is needed.
 	Reason string `json:"reason,omitempty"`
 	// Reviewers are the quorums required, and Missing what is left of them.
@@ -47,7 +50,8 @@ type Request struct {
 	// Via says how it came to run, or to be rejected.
 	Via Via `json:"via,omitempty"`
 
-	// Message says why it ended other than well.
+	// Message says why it ended other than well, or why it cannot start though
+	// it is approved.
 	Message string `json:"message,omitempty"`
 	// Result is shown only to the caller, and only if it was kept.
 	Result json.RawMessage `json:"result,omitempty"`
@@ -60,6 +64,21 @@ type Request struct {
 	// LeaseUntil is how long a running or unknown request's attempt is taken to be alive.
 	LeaseUntil time.Time `json:"lease_until,omitzero"`
 	FinishedAt time.Time `json:"finished_at,omitzero"`
+}
+
+// SameAs names another request of the same caller, action and effect, which
+// waits, runs, or may have run in the last 24 hours. Under [Action.Once] it can
+// also be one with the same [Impact.Key], and be as old as Once.
+type SameAs struct {
+	RequestID string `json:"request_id"`
+	State     State  `json:"state"`
+}
+
+func (s *SameAs) clone() *SameAs {
+	if s == nil {
+		return nil
+	}
+	return new(*s)
 }
 
 // A Vote is one person's decision on a request.
@@ -94,4 +113,5 @@ const (
 	ViaClientPrompt Via = "client_prompt" // The client's own prompt was trusted.
 	ViaReviewer     Via = "reviewer"      // Someone decided from the queue.
 	ViaSkipped      Via = "skipped"       // It ran under [RunUnconfirmed].
+	ViaReconcile    Via = "reconcile"     // [Action.Reconcile] found out how it ended.
 )

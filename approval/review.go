@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/internal/safetext"
 )
 
@@ -20,6 +21,11 @@ type Review struct {
 	// Digest, if given, must be the request's, or the error is [ErrStale]. It
 	// ties the decision to the plan that was on the reviewer's screen.
 	Digest string
+	// Repeats is the id in the [Request.SameAs] that the reviewer was shown. An
+	// approval of a repeat under [Action.Once] counts only if it names the request
+	// that is repeated. Any other is dropped with no error, and the request stays
+	// pending and says why.
+	Repeats string
 	// Overrule lets [Gate.Reject] stop a request that is approved and has not
 	// started. Without it the first decision stands.
 	Overrule bool
@@ -32,8 +38,13 @@ type Review struct {
 // accepts will do, the caller included. A quorum takes one vote from each
 // reviewer and none from the caller.
 func (g *Gate) Approve(ctx context.Context, requestID string, review Review) error {
-	return g.decide(ctx, requestID, review, func(ch *change) error {
+	return g.decide(ctx, requestID, review, g.reviewers.checkReview, func(ch *change) error {
 		r := ch.rec
+		if r.State == StatePlanned || r.State == StatePending {
+			if err := g.records.refreshTwins(ctx, r); err != nil {
+				return err
+			}
+		}
 		hasApproved := slices.ContainsFunc(r.Ballots, func(b ballot) bool { return b.By.is(review.By) && r.counts(b) })
 		switch {
 		case !r.State.Waiting() || r.State == StateApproved:
@@ -45,7 +56,14 @@ func (g *Gate) Approve(ctx context.Context, requestID string, review Review) err
 		case r.Need.Phrase != "" && strings.TrimSpace(review.Phrase) != r.Need.Phrase:
 			return newReviewError(ErrInvalidArguments, "approving this request needs its phrase typed exactly: %s", r.Need.Phrase)
 		}
-		ch.castVote(review.ballot(r, DecisionApprove), cmp.Or(r.Asked, r.Created))
+		b := review.ballot(r, DecisionApprove)
+		if !r.Need.coveredBy(b) {
+			e := ch.logForFollowers(EventRaised)
+			e.By = []string{review.By.ID}
+			e.Reason = "an approval does not count, since it does not name the repeat: " + r.Need.why()
+			return nil
+		}
+		ch.castVote(b, cmp.Or(r.Asked, r.Created))
 		return nil
 	})
 }
@@ -53,7 +71,7 @@ func (g *Gate) Approve(ctx context.Context, requestID string, review Review) err
 // Reject ends a request that has not been approved. One rejection is enough,
 // from anyone who could approve it or from its caller.
 func (g *Gate) Reject(ctx context.Context, requestID string, review Review) error {
-	return g.decide(ctx, requestID, review, func(ch *change) error {
+	return g.decide(ctx, requestID, review, g.reviewers.checkRejection, func(ch *change) error {
 		r := ch.rec
 		switch {
 		case !r.State.Waiting() || r.State == StateApproved && !review.Overrule:
@@ -82,7 +100,7 @@ func (g *Gate) Resolve(ctx context.Context, requestID string, to State, review R
 		return newReviewError(ErrInvalidArguments, "a request is resolved as applied or failed, not %.40q", to)
 	}
 	finding = withReason(finding, safetext.Line(review.Reason, maxSummary))
-	return g.decide(ctx, requestID, review, func(ch *change) error {
+	return g.decide(ctx, requestID, review, g.reviewers.checkReview, func(ch *change) error {
 		r := ch.rec
 		switch {
 		case r.State.claimed() && ch.now < r.Attempt.Lease:
@@ -99,8 +117,11 @@ func (g *Gate) Resolve(ctx context.Context, requestID string, to State, review R
 	})
 }
 
+// A reviewCheck refuses a review whose reviewer may not make it.
+type reviewCheck func(ctx context.Context, review Review, r *record) error
+
 // decide loads a request, applies a reviewer's decision to it, and audits a refusal.
-func (g *Gate) decide(ctx context.Context, id string, review Review, edit func(*change) error) error {
+func (g *Gate) decide(ctx context.Context, id string, review Review, check reviewCheck, edit func(*change) error) error {
 	if !review.By.valid() {
 		return newReviewError(ErrUnauthenticated, "a decision needs Review.By")
 	}
@@ -111,7 +132,7 @@ func (g *Gate) decide(ctx context.Context, id string, review Review, edit func(*
 	if r.Caller.Tenant != review.By.Tenant {
 		return errNoRequest()
 	}
-	err = g.reviewers.checkReview(ctx, review, r)
+	err = check(ctx, review, r)
 	if err == nil {
 		_, err = g.records.updateCurrent(ctx, r, edit)
 	}
@@ -133,7 +154,11 @@ func (g *Gate) decide(ctx context.Context, id string, review Review, edit func(*
 
 func (review Review) ballot(r *record, d Decision) ballot {
 	vote := Vote{By: review.By.clone(), Decision: d, Via: ViaReviewer, Reason: safetext.Line(review.Reason, maxSummary)}
-	return ballot{Vote: vote, Phrase: r.Need.Phrase}
+	b := ballot{Vote: vote, Phrase: r.Need.Phrase}
+	if kv.LooksLikeID(review.Repeats) {
+		b.Repeats = review.Repeats
+	}
+	return b
 }
 
 func errTooLate(r *record) *Error {

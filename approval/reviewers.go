@@ -46,7 +46,20 @@ func (rv *reviewers) checkReview(ctx context.Context, review Review, r *record) 
 		return err
 	case !allowed:
 		return newReviewError(ErrForbidden, "you may not review this request")
-	case review.Digest != "" && review.Digest != r.Digest:
+	}
+	return checkDigest(review, r)
+}
+
+// checkRejection is checkReview for a no, which a caller can always give its own request.
+func (rv *reviewers) checkRejection(ctx context.Context, review Review, r *record) error {
+	if review.By.is(r.Caller) {
+		return checkDigest(review, r)
+	}
+	return rv.checkReview(ctx, review, r)
+}
+
+func checkDigest(review Review, r *record) error {
+	if review.Digest != "" && review.Digest != r.Digest {
 		return newReviewError(ErrStale, "the plan that you saw is not this request's")
 	}
 	return nil

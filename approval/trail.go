@@ -48,8 +48,8 @@ func (t *trail) write(ctx context.Context, notBefore kv.Instant, events []*Event
 	if err != nil {
 		return err
 	}
-	var subscribers []string
-	if slices.ContainsFunc(events, func(e *Event) bool { return e.notify }) {
+	var subscribers []outbox.Recipient
+	if slices.ContainsFunc(events, func(e *Event) bool { return e.audience != nobody }) {
 		if subscribers, err = outbox.Subscribers(ctx, t.space); err != nil {
 			return err
 		}
@@ -76,26 +76,10 @@ func (t *trail) write(ctx context.Context, notBefore kv.Instant, events []*Event
 		ops, err := build(stamp)
 		return append(ops, notices...), err
 	})
-	for _, id := range subscribers {
-		outbox.Wake(t.space, id)
+	for _, s := range subscribers {
+		outbox.Wake(t.space, s.ID)
 	}
 	return err
-}
-
-// notices returns the operations that set e aside for subscribers.
-func (t *trail) notices(e *Event, subscribers []string) ([]store.Op, error) {
-	if !e.notify || len(subscribers) == 0 {
-		return nil, nil
-	}
-	message, err := exactjson.Marshal(e)
-	if err != nil {
-		return nil, err
-	}
-	ops := make([]store.Op, len(subscribers))
-	for i, id := range subscribers {
-		ops[i] = outbox.Enqueue(t.space.Keys, id, e.ID, message)
-	}
-	return ops, nil
 }
 
 // eventText is the part of an event that can be erased: whatever a caller or a

@@ -3,10 +3,12 @@ package approval
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/approval/internal/outbox"
 	"github.com/planapply/planapply/approval/store"
+	"github.com/planapply/planapply/internal/exactjson"
 )
 
 // SubscribeOptions configure [Gate.Subscribe].
@@ -14,6 +16,11 @@ type SubscribeOptions struct {
 	// Attempts bounds the tries at one event (10). The pause after a failure
 	// starts at 5 seconds and triples, up to an hour.
 	Attempts int
+	// Kinds, if given, are the only kinds of event to deliver. Beside the usual
+	// ones they can name those that follow a request which was queued, voted on
+	// by a reviewer, or unknown: voted, raised, reminder, blocked, withdrawn,
+	// applied, failed and stale. Without Kinds a withdrawal comes as rejected.
+	Kinds []EventKind
 }
 
 // Subscribe calls deliver, in the background, for each event that a person
@@ -35,7 +42,15 @@ func (g *Gate) Subscribe(ctx context.Context, name string, deliver func(context.
 	if name == "" || deliver == nil || opts.Attempts < 0 {
 		return nil, newReviewError(ErrInvalidArguments, "a subscription needs a name, a function and no negative Attempts")
 	}
+	var topics []string
+	for _, kind := range opts.Kinds {
+		if !slices.Contains(deliverableKinds, kind) {
+			return nil, newReviewError(ErrInvalidArguments, "subscribers cannot hear of events of kind %.40q, only of %v", kind, deliverableKinds)
+		}
+		topics = append(topics, string(kind))
+	}
 	subscriber := &outbox.Subscriber{
+		Topics:   topics,
 		Space:    g.space,
 		ID:       kv.Fingerprint(name),
 		Attempts: int64(cmp.Or(opts.Attempts, 10)),
@@ -65,4 +80,40 @@ func (g *Gate) Subscribe(ctx context.Context, name string, deliver func(context.
 		cancel()
 		<-stopped
 	}, nil
+}
+
+var deliverableKinds = []EventKind{
+	EventQueued, EventApproved, EventRejected, EventExpired, EventUnknown, EventResolved,
+	EventVoted, EventRaised, EventReminder, EventBlocked, EventWithdrawn, EventApplied, EventFailed, EventStale,
+}
+
+// An audience says which subscribers hear of an event.
+type audience int
+
+const (
+	nobody          audience = iota
+	thoseWhoAsk              // Those whose Kinds name it.
+	everySubscriber          // Those too who gave no Kinds.
+)
+
+// notices returns the operations that set e aside for the subscribers who are to hear of it.
+func (t *trail) notices(e *Event, subscribers []outbox.Recipient) ([]store.Op, error) {
+	var ops []store.Op
+	for _, s := range subscribers {
+		asked := e.audience != nobody && slices.Contains(s.Topics, string(e.Kind))
+		usual := e.audience == everySubscriber && len(s.Topics) == 0
+		if !asked && !usual {
+			continue
+		}
+		notice := *e
+		if usual && e.Kind == EventWithdrawn {
+			notice.Kind = EventRejected
+		}
+		message, err := exactjson.Marshal(&notice)
+		if err != nil {
+			return nil, err
+		}
+		ops = append(ops, outbox.Enqueue(t.space.Keys, s.ID, e.ID, message))
+	}
+	return ops, nil
 }

@@ -87,6 +87,10 @@ func (v View) load(ctx context.Context, id string) (*record, error) {
 
 // whole returns r with all that this view may see of it.
 func (v View) whole(ctx context.Context, r *record) (Request, error) {
+	r, err := v.g.records.withTwins(ctx, r)
+	if err != nil {
+		return Request{}, err
+	}
 	request := r.request(v.g.opts.Name)
 	if v.role == roleCaller {
 		request.Result = r.Result

@@ -154,5 +154,5 @@ func (v View) selected(ctx context.Context, f *Filter, r *record) (*record, erro
 	if err != nil || !visible {
 		return nil, err
 	}
-	return r, nil
+	return v.g.records.withTwins(ctx, r)
 }

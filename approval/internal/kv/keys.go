@@ -22,8 +22,11 @@ import (
 //	s/NAME/d/DEADLINE+ID      waiting requests, by deadline
 //	s/NAME/f/TIME+ID          finished requests, by time, each with its other keys
 //	s/NAME/c/CALL             the latest ticketless request for a call
-//	s/NAME/c/INTENT/TIME+ID   how people lately decided requests of one intent
-//	s/NAME/m/INTENT/…         the requests of one intent, by how far they got (format 2)
+//	s/NAME/c/CALL/TIME+ID     how people decided the requests of a call, or of an intent
+//	s/NAME/j/CALLER+TOOL/…    a caller's rejected requests for an action (format 2)
+//	s/NAME/m/INTENT/…         the requests of one intent or key, by how far they got (format 2)
+//	s/NAME/once/TIME+ID       which of those entries to remove when a Once ends (format 2)
+//	s/NAME/remind/TIME+ID     queued requests, by when their reminder is due (format 2)
 //	s/NAME/l/RESOURCE         the request that holds a resource
 //	s/NAME/n/CALLER           a count of open requests
 //	s/NAME/k/CALLER+TOOL      a count of approvals since the last rejection
@@ -89,8 +92,19 @@ func (k Keys) Finished() string { return k.prefix + "f/" }
 // Slot is the key that names the latest ticketless request for a call.
 func (k Keys) Slot(call string) string { return k.prefix + "c/" + call }
 
-// Decisions is the prefix of people's decisions on requests of one intent.
-func (k Keys) Decisions(intent string) string { return k.prefix + "c/" + intent + "/" }
+// Decisions is the prefix of people's decisions on the requests of one call or intent.
+func (k Keys) Decisions(fingerprint string) string { return k.prefix + "c/" + fingerprint + "/" }
+
+// Rejections is the prefix of a caller's rejected requests for an action.
+func (k Keys) Rejections(tenant, caller, tool, kind string) string {
+	return k.prefix + "j/" + Fingerprint(tenant, caller, tool, kind) + "/"
+}
+
+// OnceEnds is the prefix of the lists of entries that go when a Once has ended.
+func (k Keys) OnceEnds() string { return k.prefix + "once/" }
+
+// Reminders is the prefix of the queued requests that have a reminder to come.
+func (k Keys) Reminders() string { return k.prefix + "remind/" }
 
 // Intent is the prefix of the requests of one intent.
 func (k Keys) Intent(intent string) string { return k.prefix + "m/" + intent + "/" }

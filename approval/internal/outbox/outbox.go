@@ -5,6 +5,7 @@ package outbox
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/planapply/planapply/approval/internal/kv"
@@ -20,19 +21,26 @@ func lapsed(subscriber store.Entry, now kv.Instant) bool {
 	return now >= kv.Instant(subscriber.N).Add(subscriberTTL)
 }
 
-// Subscribers returns the ids of those who get new messages.
-func Subscribers(ctx context.Context, space *kv.Space) ([]string, error) {
+// A Recipient is a subscriber as writers see it.
+type Recipient struct {
+	ID string
+	// Topics are those of the [Subscriber] that last checked in.
+	Topics []string
+}
+
+// Subscribers returns those who get new messages.
+func Subscribers(ctx context.Context, space *kv.Space) ([]Recipient, error) {
 	prefix := space.Keys.Subscribers()
-	var ids []string
+	var recipients []Recipient
 	for e, err := range space.Scan(ctx, kv.Under(prefix)) {
 		if err != nil {
 			return nil, err
 		}
 		if !lapsed(e, space.Now()) {
-			ids = append(ids, e.Key[len(prefix):])
+			recipients = append(recipients, Recipient{ID: e.Key[len(prefix):], Topics: strings.Fields(string(e.Value))})
 		}
 	}
-	return ids, nil
+	return recipients, nil
 }
 
 // dueAtOnce is the time in the key of a new message. It is not the present, so

@@ -3,6 +3,7 @@ package outbox
 import (
 	"context"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/planapply/planapply/approval/internal/kv"
@@ -16,6 +17,8 @@ const deliveryTimeout = 20 * time.Second
 type Subscriber struct {
 	Space *kv.Space
 	ID    string
+	// Topics are words that tell writers which messages it wants.
+	Topics []string
 	// Deliver hands over one entry, whose value is the message. An error means try again.
 	Deliver func(ctx context.Context, message store.Entry) error
 	// Attempts bounds the tries at one message.
@@ -33,7 +36,8 @@ func (s *Subscriber) CheckIn(ctx context.Context) error {
 	if s.checkedIn != 0 && now.Sub(s.checkedIn).Abs() < time.Hour {
 		return nil
 	}
-	if err := s.Space.Store.Write(ctx, store.Put(s.Space.Keys.Subscribers()+s.ID, int64(now), nil)); err != nil {
+	topics := []byte(strings.Join(s.Topics, " "))
+	if err := s.Space.Store.Write(ctx, store.Put(s.Space.Keys.Subscribers()+s.ID, int64(now), topics)); err != nil {
 		return err
 	}
 	s.checkedIn = now

@@ -1,0 +1,99 @@
+package approval
+
+import (
+	"fmt"
+
+	"github.com/planapply/planapply/approval/internal/kv"
+)
+
+// This file is the one place that says what a caller should do about a request,
+// so that an apply and a look at its status cannot disagree.
+
+// failure returns the error that r's outcome amounts to, or nil if it has none.
+func (r *record) failure() *Error {
+	var code Code
+	switch {
+	case r.State == StateFailed:
+		code = ErrFailed
+	case r.State == StateStale:
+		code = ErrStale
+	case r.State == StateExpired:
+		code = ErrExpired
+	case r.State == StateUnknown:
+		code = ErrUnknown
+	case r.State == StateRejected && r.Grant.Via == ViaHook:
+		code = ErrDenied
+	case r.State == StateRejected:
+		code = ErrRejected
+	default:
+		return nil
+	}
+	e := newCallError(code, "%s", r.Message)
+	switch {
+	case r.State == StateFailed && r.NotApplied:
+		return e.withRan(RanNo).withNext("Fix the cause and start again, or tell the user.")
+	case r.GivenUp:
+		return e.withNext("The user has agreed to go on. Start afresh to run it again.")
+	case r.Withdrawn && !r.rejectedByPerson():
+		return e.withNext("It will not run. Start afresh only if the user wants it after all.")
+	case r.Ticketless && (code == ErrStale || code == ErrExpired):
+		return e.withNext("Call again to start afresh, if the user still wants it.")
+	}
+	return e
+}
+
+// advice says what r's caller should do next, in any state.
+func (r *record) advice(now kv.Instant) string {
+	switch r.State {
+	case StatePlanned:
+		return "Nothing has run. " + r.howToRun()
+	case StatePending:
+		return adviceForPending
+	case StateApproved:
+		if r.Message != "" {
+			return r.adviceForBlocked()
+		}
+		return "Nothing has run yet. " + r.howToRun() + " Do not plan it again, or do it another way."
+	case StateRunning:
+		return advice[ErrRunning].next
+	case StateApplied:
+		return advice[ErrAlreadyApplied].next
+	case StateUnknown:
+		return adviceForUnknown(r.Attempt.Reconcilable, r.Attempt.Idempotent && r.keyRemembered(now))
+	}
+	return r.failure().Next
+}
+
+func (r *record) howToRun() string {
+	if r.Ticketless {
+		return fmt.Sprintf("Repeat your %s call exactly, and the server will run it.", r.Tool)
+	}
+	return fmt.Sprintf("Pass its ticket to the apply tool of %s, and the server will run it.", r.Tool)
+}
+
+const adviceForPending = "Tell the user that a reviewer can approve it from the queue, and repeat this same call once that is done."
+
+// adviceForBlocked is for a pending or approved request that could not start.
+func (r *record) adviceForBlocked() string {
+	standing := "is still approved"
+	if r.State == StatePending {
+		standing = "still waits for approval"
+	}
+	return fmt.Sprintf("Request %s %s and may yet run, so do not do it another way. To end it, withdraw it or have it rejected.", r.ID, standing)
+}
+
+func adviceForUnknown(reconcilable, retryIsSafe bool) string {
+	switch {
+	case retryIsSafe:
+		return "Do not plan it again. Repeat this same call in a minute: it is safe to retry."
+	case reconcilable:
+		return "Do not plan it again. Repeat this same call in a minute: the server will look up what happened, and runs nothing twice."
+	}
+	return advice[ErrUnknown].next
+}
+
+// keyRemembered reports whether a service can be expected still to know r's
+// idempotency key.
+func (r *record) keyRemembered(now kv.Instant) bool {
+	return now < r.Attempt.Started.Add(r.ApprovalTTL)
+}
