@@ -205,6 +205,28 @@ func TestAnApprovalDoesNotOutliveItsDefaults(t *testing.T) {
 	r.ran(0)
 }
 
+func TestHooksAndHandlersCannotChangeTheStoredArguments(t *testing.T) {
+	r := newRig(t, nil)
+	var id string
+	r.server.AddTool(toolWith(""), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		call, _ := approval.CallFrom(ctx)
+		id = call.RequestID
+		defer clear(req.Params.Arguments)
+		return says(string(req.Params.Arguments)), nil
+	})
+	require.NoError(t, r.Protect(&mcpadapter.ProtectOptions{
+		Auto:      true,
+		Authorize: func(_ context.Context, _ approval.Call, args json.RawMessage) error { clear(args); return nil },
+		Describe:  func(_ string, args json.RawMessage) approval.Impact { clear(args); return approval.Impact{} },
+		RequiresApproval: func(_ context.Context, _ approval.Call, args json.RawMessage) (approval.Verdict, error) {
+			clear(args)
+			return approval.Allow(), nil
+		},
+	}))
+	assert.Equal(t, `{"n":1}`, (&client{version: modern}).join(r).call("edit", object{"n": 1}).text())
+	assert.Equal(t, `{"n":1}`, string(r.request(id).Plan))
+}
+
 func TestAnIdempotentToolCanBeSetBack(t *testing.T) {
 	for name, gating := range gatings {
 		t.Run(name, func(t *testing.T) {

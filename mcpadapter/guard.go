@@ -206,7 +206,7 @@ func (g *guarded[In]) action(call *guardedArguments, decoded *In) approval.Actio
 	}
 	action.Apply = func(ctx context.Context, _ approval.Call, args arguments) (*mcp.CallToolResult, error) {
 		req := ctx.Value(innerKey{}).(*mcp.CallToolRequest)
-		req.Params.Arguments = args.JSON
+		req.Params.Arguments = bytes.Clone(args.JSON) // The handler may write to them.
 		return judge(g.handle(ctx, req))
 	}
 	return action

@@ -27,6 +27,7 @@ type point struct {
 func BenchmarkMegabyte(b *testing.B) {
 	megabyte[int](b, "digits", `{"type":"integer"}`, func(i int) string { return fmt.Sprint(i % 10) })
 	megabyte[int](b, "ids", `{"type":"integer"}`, func(i int) string { return fmt.Sprint(i) })
+	megabyte[int](b, "bounded", `{"type":"integer","minimum":0}`, func(i int) string { return fmt.Sprint(i) })
 	megabyte[string](b, "words", `{"type":"string"}`, func(i int) string { return fmt.Sprintf(`"%x"`, i) })
 	megabyte[point](b, "objects", `{"type":"object","properties":{"x":{"type":"integer"}}}`,
 		func(i int) string { return fmt.Sprintf(`{"x":%d}`, i) })

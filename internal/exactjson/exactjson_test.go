@@ -50,11 +50,27 @@ func TestUnmarshalRoundsNothing(t *testing.T) {
 func TestRawKeepsACopy(t *testing.T) {
 	data := []byte(`{"n":9007199254740993}`)
 	var r jsontype.Raw[int]
-	require.NoError(t, Unmarshal(data, &r))
+	require.NoError(t, json.Unmarshal(data, &r)) // Its decoders reuse their buffers.
 	clear(data)
 	out, err := Marshal([]jsontype.Raw[int]{r, {}})
 	require.NoError(t, err)
 	assert.Equal(t, `[{"n":9007199254740993},null]`, string(out))
+}
+
+func TestRawSharesOnlyCompactJSON(t *testing.T) {
+	data := []byte(`{"a":"b \" c"}`)
+	var r jsontype.Raw[int]
+	require.NoError(t, Unmarshal(data, &r))
+	out, err := Marshal(r)
+	require.NoError(t, err)
+	assert.Same(t, &data[0], &out[0])
+
+	out, err = Marshal(jsontype.Raw[int]{JSON: []byte(`{"a": 1}`)})
+	require.NoError(t, err)
+	assert.Equal(t, `{"a":1}`, string(out))
+	_, err = Marshal(jsontype.Raw[int]{JSON: []byte(`{"a"`)})
+	require.Error(t, err)
+	require.Error(t, Unmarshal([]byte(`{"a"`), &r))
 }
 
 func TestCanonical(t *testing.T) {

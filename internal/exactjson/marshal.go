@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -26,9 +27,13 @@ var encoders = sync.Pool{New: func() any {
 }}
 
 // Marshal is [json.Marshal] without HTML escaping. It also finds marshalers
-// with pointer receivers, such as big.Int's, when v is not a pointer.
+// with pointer receivers, such as big.Int's, when v is not a pointer. For a
+// [jsontype.Raw] that is compact already, it returns the Raw's own bytes.
 func Marshal(v any) ([]byte, error) {
 	if raw, ok := rawText(v); ok {
+		if isCompact(raw) {
+			return slices.Clip(raw), nil
+		}
 		out := bytes.NewBuffer(make([]byte, 0, len(raw)))
 		err := json.Compact(out, raw)
 		return out.Bytes(), err
@@ -62,9 +67,32 @@ func rawText(v any) ([]byte, bool) {
 	return text, len(text) > 0
 }
 
+// isCompact reports whether data is JSON with no white space outside its strings.
+func isCompact(data []byte) bool {
+	if !json.Valid(data) {
+		return false
+	}
+	for s := NewScanner(data); s.pos < len(data); {
+		switch c := data[s.pos]; {
+		case c <= ' ':
+			return false
+		case c == '"':
+			s.SkipText()
+		default:
+			s.pos++
+		}
+	}
+	return true
+}
+
 // Unmarshal is [json.Unmarshal], except that a number stored in an interface
 // is a [json.Number] if a float64 would not marshal back to the same value.
+// A [jsontype.Raw] that v points to gets data itself, not a copy.
 func Unmarshal(data []byte, v any) error {
+	if target := reflect.Indirect(reflect.ValueOf(v)); target.CanSet() && jsontype.RawOf(target.Type()) != nil && isCompact(data) {
+		target.Field(0).SetBytes(slices.Clip(data))
+		return nil
+	}
 	if v == nil || !jsontype.HoldsAny(reflect.TypeOf(v)) || !json.Valid(data) || floatSafe(data) {
 		return json.Unmarshal(data, v)
 	}

@@ -40,19 +40,19 @@ func (p *parser) sample() (Node, bool) {
 		return Node{}, false
 	}
 	length := 0
+	var blocks []int
 	ahead := p.Scanner
 	for ahead.SkipBracket(); ahead.Peek() != ']'; length++ {
+		if length%blockLength == 0 {
+			blocks = append(blocks, ahead.pos)
+		}
 		ahead.skipValue()
 	}
 	if length <= 2*p.perEnd {
 		return Node{}, false
 	}
-	starts := make([]int, 0, length)
-	ahead = p.Scanner
-	for ahead.SkipBracket(); ahead.Peek() != ']'; ahead.skipValue() {
-		starts = append(starts, ahead.pos)
-	}
-	kept := slices.Concat(p.choose(starts, 0, 1), p.choose(starts, length-1, -1))
+	elements := &elementFinder{src: p.src, blocks: blocks, length: length}
+	kept := slices.Concat(p.choose(elements, 0, 1), p.choose(elements, length-1, -1))
 	slices.Sort(kept)
 	kept = slices.Compact(kept)
 
@@ -71,12 +71,10 @@ func (p *parser) sample() (Node, bool) {
 }
 
 // choose returns the indexes to keep, going by step from the one at first.
-func (p *parser) choose(starts []int, first, step int) (kept []int) {
+func (p *parser) choose(elements *elementFinder, first, step int) (kept []int) {
 	var different [][]byte
-	for i := first; i >= 0 && i < len(starts) && len(different) < p.perEnd; i += step {
-		element := Scanner{src: p.src, pos: starts[i]}
-		element.skipValue()
-		text := p.src[starts[i]:element.pos]
+	for i := first; i >= 0 && i < elements.length && len(different) < p.perEnd; i += step {
+		text := elements.text(i)
 		isNew := !slices.ContainsFunc(different, func(other []byte) bool { return bytes.Equal(other, text) })
 		if isNew {
 			different = append(different, text)
@@ -86,4 +84,36 @@ func (p *parser) choose(starts []int, first, step int) (kept []int) {
 		}
 	}
 	return kept
+}
+
+const blockLength = 256 // elements
+
+// An elementFinder reads an array's elements in either direction. It holds one
+// block of them at a time, since an offset for each would outweigh a small one.
+type elementFinder struct {
+	src    []byte
+	blocks []int // the offset of each block's first element
+	length int
+
+	first int      // the index of held[0]
+	held  [][]byte // the texts of one block
+}
+
+func (f *elementFinder) text(i int) []byte {
+	if i < f.first || i >= f.first+len(f.held) {
+		f.first = i - i%blockLength
+		f.held = f.held[:0]
+		for s := (Scanner{src: f.src, pos: f.blocks[i/blockLength]}); len(f.held) < blockLength && s.Peek() != ']'; {
+			f.held = append(f.held, s.ValueText())
+		}
+	}
+	return f.held[i-f.first]
+}
+
+// ValueText passes over a value, and returns that part of the source.
+func (s *Scanner) ValueText() []byte {
+	s.Peek()
+	start := s.pos
+	s.skipValue()
+	return s.src[start:s.pos]
 }

@@ -7,7 +7,8 @@ import (
 )
 
 // Raw is JSON that stands for a T and is never decoded. Masking reads T's
-// tags; to everything else it is an unconstrained value.
+// tags; to everything else it is an unconstrained value. Its bytes may be those
+// of a stored request, so copy them before a user's code can change them.
 type Raw[T any] struct{ JSON json.RawMessage }
 
 // MarshalJSON returns the JSON, or null if there is none.

@@ -110,6 +110,13 @@ type verdict struct {
 
 // run makes the allowed changes to a JSON value and validates the result.
 func (c *validator) run(data []byte, allowed changes) verdict {
+	if len(data) >= worthOutlining && json.Valid(data) && c.validInOutline(data, allowed) {
+		return verdict{filled: data, valid: data}
+	}
+	return c.runOnTree(data, allowed)
+}
+
+func (c *validator) runOnTree(data []byte, allowed changes) verdict {
 	value, err := exactjson.Tree(data)
 	if err != nil {
 		return verdict{err: err, gaveUp: true}

@@ -23,6 +23,10 @@ type rule struct {
 	names  *jsonschema.Schema
 	unique bool
 
+	// These say what an outline must keep of a value; see outline.go.
+	shapeOnly                  bool
+	numberLimits, lengthLimits []int64
+
 	related  place // itself, and every subschema that it may apply to the same value
 	relating bool
 	fallback []byte   // the value of a property with this schema that is left out
@@ -41,6 +45,7 @@ func (c *validator) addRule(ctx *jsonschema.CompilerContext, keywords map[string
 	}
 	r.Format = nil // The library would enforce it in the older dialects.
 	r.takeContainerKeywords()
+	r.shapeOnly = r.checksShapeOnly() && r.findLimits()
 	if c.purpose != forHandWritten {
 		r.addGoKeywords(ctx)
 	}
