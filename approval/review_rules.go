@@ -2,13 +2,18 @@ package approval
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/approval/store"
 	"github.com/planapply/planapply/internal/safetext"
+	"github.com/planapply/planapply/ticket"
 )
 
 // AddRule makes a standing rule on behalf of author, who must be a person.
@@ -28,6 +33,10 @@ func (g *Gate) AddRule(ctx context.Context, author Principal, pattern string, op
 		return Rule{}, newReviewError(ErrInvalidArguments, "a rule's maximum needs named units and amounts from 0 to %d", int64(maxAmount))
 	}
 	rule := Rule{Pattern: pattern, Principal: opts.Principal, Max: maps.Clone(opts.Max), Author: author.clone()}
+	if opts.IgnoreRepeat {
+		rule, err := g.addRuleOnce(ctx, rule, opts.TTL)
+		return rule, g.report.toReaderError(ctx, err)
+	}
 	put, err := g.rules.create(&rule, opts.TTL)
 	if err == nil {
 		err = g.trail.audit(ctx, rule.event(EventRuleAdded, rule.Author, ViaReviewer), put)
@@ -36,6 +45,45 @@ func (g *Gate) AddRule(ctx context.Context, author Principal, pattern string, op
 		return Rule{}, g.report.toReaderError(ctx, err)
 	}
 	return rule, nil
+}
+
+// addRuleOnce takes a rule's id from what it says and the minute that it is, so
+// that the store itself refuses a repeat, even one that another replica is sent.
+func (g *Gate) addRuleOnce(ctx context.Context, rule Rule, ttl time.Duration) (Rule, error) {
+	said, err := json.Marshal(rule)
+	if err != nil {
+		return Rule{}, err
+	}
+	now := g.space.Now().Time()
+	idAt := func(t time.Time) string {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %d", said, ttl, t.Truncate(time.Minute).Unix()))
+		return ticket.ID(sum[:len(ticket.ID{})]).String()
+	}
+	rule.ID = idAt(now)
+	put, err := g.rules.create(&rule, ttl)
+	if err != nil {
+		return Rule{}, err
+	}
+	// The two may fall on either side of a minute's end.
+	prefix := g.space.Keys.CallerRules(rule.Author.Tenant, rule.Principal)
+	notBefore := store.Check(prefix + idAt(now.Add(-time.Minute))).If(0)
+	notAfter := store.Check(prefix + idAt(now.Add(time.Minute))).If(0)
+	err = g.trail.audit(ctx, rule.event(EventRuleAdded, rule.Author, ViaReviewer), put.If(0), notBefore, notAfter)
+	key, repeated := kv.ConflictKey(err)
+	if err == nil {
+		return rule, nil
+	}
+	if !repeated {
+		return Rule{}, err
+	}
+	first, err := g.rules.load(ctx, key)
+	if err != nil {
+		return Rule{}, err
+	}
+	if len(first) == 0 {
+		return Rule{}, newReviewError(ErrDecided, "the same rule has just been made and revoked")
+	}
+	return first[0], nil
 }
 
 // RevokeRule ends a rule of by's tenant at once: no claim relies on it

@@ -22,7 +22,9 @@ type ruleBook struct {
 // means until it is revoked.
 func (b *ruleBook) create(rule *Rule, ttl time.Duration) (store.Op, error) {
 	now := b.space.Now()
-	rule.ID = ticket.NewID().String()
+	if rule.ID == "" {
+		rule.ID = ticket.NewID().String()
+	}
 	rule.Server = b.server
 	rule.CreatedAt = now.Time()
 	if ttl > 0 {

@@ -24,6 +24,12 @@ type EventFilter struct {
 	// Follow goes on to yield new events, within a few seconds of any
 	// process writing them, until the context ends. It ignores NewestFirst.
 	Follow bool
+
+	// Limit and Cursor are for [View.ListEvents], and mean what they do in a [Filter].
+	Limit  int
+	Cursor string
+	// Sample lets [View.Fatigue] answer in bounded time. See [Fatigue.Sampled].
+	Sample bool
 }
 
 func (f *EventFilter) matches(e *Event) bool {

@@ -17,6 +17,8 @@ type Query struct {
 	// RequestID must pass [kv.LooksLikeID].
 	RequestID   string
 	NewestFirst bool
+	// After is the id of an event that [Log.Read] starts past, in its order.
+	After string
 }
 
 // Read yields the entries that q selects, for [Decode]. An error ends it.
@@ -31,6 +33,13 @@ func (l *Log) Read(ctx context.Context, q Query) iter.Seq2[store.Entry, error] {
 	}
 	r.From = prefix + q.From.Key()
 	r.Reverse = q.NewestFirst
+	switch {
+	case q.After == "":
+	case q.NewestFirst:
+		r.To = min(r.To, prefix+q.After)
+	default:
+		r.From = max(r.From, kv.Successor(prefix+q.After))
+	}
 
 	return func(yield func(store.Entry, error) bool) {
 		for entries, err := range l.space.Batches(ctx, r) {
