@@ -59,7 +59,17 @@ func (v *visit) read(into any) error {
 
 func (v *visit) apiMe() error { return v.answer(v.who, nil) }
 
-func (v *visit) apiRequest() error { return v.answer(v.view.Get(v.r.Context(), v.id)) }
+func (v *visit) apiRequest() error {
+	req, err := v.view.Get(v.r.Context(), v.id)
+	if err != nil {
+		return err
+	}
+	budgets, err := v.budgetsOf(req)
+	return v.answer(struct {
+		approval.Request
+		Budgets []promisedUsage `json:"budgets,omitempty"`
+	}{req, budgets}, err)
+}
 
 func (v *visit) apiRequests() error {
 	q := v.query("state", "principal", "tool", "order", "limit", "cursor")
@@ -131,7 +141,11 @@ func (v *visit) apiDecide(what verb, review approval.Review) error {
 
 func (v *visit) apiRules() error {
 	rules, err := v.view.Rules(v.r.Context())
-	return v.answer(list("rules", rules), err)
+	if err != nil {
+		return err
+	}
+	checked, err := v.checkRules(rules...)
+	return v.answer(list("rules", checked), err)
 }
 
 func (v *visit) apiAddRule() error {
@@ -152,7 +166,11 @@ func (v *visit) apiAddRule() error {
 	if err != nil {
 		return err
 	}
-	return v.reply(http.StatusCreated, rule)
+	checked, err := v.checkRules(rule)
+	if err != nil {
+		return v.reply(http.StatusCreated, rule) // It is made, which matters more.
+	}
+	return v.reply(http.StatusCreated, checked[0])
 }
 
 func (v *visit) apiRevokeRule() error {
@@ -182,28 +200,12 @@ func (v *visit) apiFatigue() error {
 
 func (v *visit) apiEvents() error {
 	q := v.query("since", "until", "principal", "tool", "request_id", "limit", "cursor")
-	filter, limit := q.events(), q.limit()
-	before := q.eventCursor(&filter)
+	filter := q.events()
+	filter.NewestFirst = true
+	filter.Limit = q.limit()
+	filter.Cursor = q.Get("cursor")
 	if q.err != nil {
 		return q.err
 	}
-	page := struct {
-		Events []approval.Event `json:"events"`
-		Next   string           `json:"next,omitempty"`
-	}{Events: []approval.Event{}}
-	filter.NewestFirst = true
-	for e, err := range v.view.Events(v.r.Context(), &filter) {
-		if err != nil {
-			return err
-		}
-		if before != "" && e.ID >= before {
-			continue
-		}
-		if len(page.Events) == limit {
-			page.Next = eventCursor(page.Events[limit-1])
-			break
-		}
-		page.Events = append(page.Events, e)
-	}
-	return v.answer(page, nil)
+	return v.answer(v.view.ListEvents(v.r.Context(), &filter))
 }

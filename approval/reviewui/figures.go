@@ -16,44 +16,6 @@ const (
 	maxBars     = 30
 )
 
-// A meter is a budget, drawn as a bar. Its lengths are percentages.
-type meter struct {
-	Name, Text    string
-	Used, Charged float64
-	Over          bool
-}
-
-func (v *visit) meter(u approval.Usage) meter {
-	b := u.Budget
-	amount := func(n int64) string { return v.words.amount(b.Unit, n) }
-	m := meter{
-		Name: amount(b.Limit) + " in any " + span(b.Window), Over: u.Left() < 0,
-		Used: percent(u.Used, b.Limit), Charged: percent(u.Used+u.Charge, b.Limit),
-		Text: amount(u.Used) + " used, " + amount(max(0, u.Left())) + " left.",
-	}
-	switch {
-	case u.Principal != "":
-		m.Name += " for " + label(u.Principal)
-	case b.Per == approval.PerTenant || b.Per == approval.PerServer:
-		m.Name += ", shared"
-	default:
-		m.Name += " for each person"
-	}
-	if v.opts.AllTenants && u.Tenant != "" {
-		m.Name += " at " + label(u.Tenant)
-	}
-	if b.Tools != "" && b.Tools != "*" {
-		m.Name += " (" + label(b.Tools) + ")"
-	}
-	switch {
-	case u.Charge > 0 && m.Over:
-		m.Text = fmt.Sprintf("%s used. This is %s too much, so it cannot go ahead for now even if approved.", amount(u.Used), amount(-u.Left()))
-	case u.Charge > 0:
-		m.Text = fmt.Sprintf("%s used. After this, %s would be left.", amount(u.Used), amount(u.Left()))
-	}
-	return m
-}
-
 func percent[N int | int64](part, whole N) float64 {
 	if whole <= 0 {
 		return 0
@@ -61,15 +23,22 @@ func percent[N int | int64](part, whole N) float64 {
 	return min(100, 100*float64(part)/float64(whole))
 }
 
-// A bar is one row of the fatigue figures.
+// A bar is one row of the fatigue figures. Its lengths are percentages.
 type bar struct {
 	approval.Figures
+	Requests                 approval.Tally
 	Approved, Decided, Asked float64
 }
 
-// Rate is the share of decisions that were approvals.
+// Votes is how many votes the row's requests had.
+func (b bar) Votes() int { return b.Approvals + b.Rejections }
+
+// Settled is how many of the row's requests were approved or rejected.
+func (b bar) Settled() int { return b.Requests.Approved + b.Requests.Rejected }
+
+// Rate is the share of those that were approved.
 func (b bar) Rate() string {
-	return fmt.Sprintf("%d%%", int(percent(b.Approvals, b.Approvals+b.Rejections)))
+	return fmt.Sprintf("%d%%", int(percent(b.Requests.Approved, b.Settled())))
 }
 
 type chart struct {
@@ -78,25 +47,33 @@ type chart struct {
 	More  int
 }
 
-func newChart(title string, rows []approval.Figures) chart {
-	size := func(f approval.Figures) int { return max(f.Prompts, f.Approvals+f.Rejections) }
-	rows = slices.DeleteFunc(rows, func(f approval.Figures) bool { return size(f) == 0 })
-	slices.SortStableFunc(rows, func(a, b approval.Figures) int { return cmp.Compare(size(b), size(a)) })
-	c := chart{Title: title, More: max(0, len(rows)-maxBars)}
-	for _, f := range rows[:len(rows)-c.More] {
-		most := size(rows[0])
-		c.Bars = append(c.Bars, bar{f, percent(f.Approvals, most), percent(f.Approvals+f.Rejections, most), percent(size(f), most)})
+func newChart(title string, rows []approval.Figures, tallies []approval.Tally) chart {
+	var bars []bar
+	for i, tally := range tallies {
+		if tally.Asked > 0 {
+			bars = append(bars, bar{Figures: rows[i], Requests: tally})
+		}
+	}
+	slices.SortStableFunc(bars, func(a, b bar) int { return cmp.Compare(b.Requests.Asked, a.Requests.Asked) })
+	c := chart{Title: title, More: max(0, len(bars)-maxBars)}
+	for _, b := range bars[:len(bars)-c.More] {
+		most := bars[0].Requests.Asked
+		b.Approved = percent(b.Requests.Approved, most)
+		b.Decided = percent(b.Settled(), most)
+		b.Asked = percent(b.Requests.Asked, most)
+		c.Bars = append(c.Bars, b)
 	}
 	return c
 }
 
 func (v *visit) figuresPage() error {
-	q := v.query("days")
+	q := v.query("days", "all")
 	days := q.number("days", defaultDays, 366)
 	if q.err != nil {
 		return q.err
 	}
-	fatigue, err := v.view.Fatigue(v.r.Context(), &approval.EventFilter{Since: v.now().Add(-time.Duration(days) * day)})
+	period := approval.EventFilter{Since: v.now().Add(-time.Duration(days) * day), Sample: !q.Has("all")}
+	fatigue, err := v.view.Fatigue(v.r.Context(), &period)
 	if err != nil {
 		return err
 	}
@@ -111,7 +88,7 @@ func (v *visit) figuresPage() error {
 	}
 	var meters []meter
 	for _, u := range usage {
-		meters = append(meters, v.meter(u))
+		meters = append(meters, v.meter(u, 0))
 	}
 	slices.SortStableFunc(meters, func(a, b meter) int { return cmp.Compare(b.Used, a.Used) })
 	shown := min(len(meters), maxBars)
@@ -121,9 +98,15 @@ func (v *visit) figuresPage() error {
 		Overall          bar
 		Charts           []chart
 		Meters           []meter
+		Sampled          bool
+		SampleSize       int
 	}{
-		Days: days, Periods: []int{1, 7, 30}, Overall: bar{Figures: fatigue.Overall},
-		Charts: []chart{newChart("By action", fatigue.ByTool), newChart("By reviewer", fatigue.ByReviewer)},
+		Days: days, Periods: []int{1, 7, 30}, Overall: bar{Figures: fatigue.Overall, Requests: fatigue.Requests.Overall},
+		Charts: []chart{
+			newChart("By action", fatigue.ByTool, fatigue.Requests.ByTool),
+			newChart("By reviewer", fatigue.ByReviewer, fatigue.Requests.ByReviewer),
+		},
 		Meters: meters[:shown], MoreMeters: len(meters) - shown,
+		Sampled: fatigue.Sampled, SampleSize: fatigue.SampleSize,
 	})
 }

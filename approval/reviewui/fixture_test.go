@@ -50,6 +50,9 @@ type fixture struct {
 	op      *approval.Op[payment, payment, string]
 	handler http.Handler
 	elapsed atomic.Int64
+	// front serves handler under prefix. See [fixture.deploy].
+	front  http.Handler
+	prefix string
 }
 
 func setup(t *testing.T, gateOpts approval.Options, opts *reviewui.Options) *fixture {
@@ -58,6 +61,7 @@ func setup(t *testing.T, gateOpts approval.Options, opts *reviewui.Options) *fix
 	gateOpts.Now = func() time.Time {
 		return time.Date(2030, 3, 1, 9, 0, 0, 0, time.UTC).Add(time.Duration(f.elapsed.Add(1000)))
 	}
+	f.deploy(&gateOpts)
 	var err error
 	f.gate, err = approval.New(t.Context(), &gateOpts)
 	require.NoError(t, err)
@@ -118,7 +122,7 @@ func (f *fixture) request(id string) approval.Request {
 
 // send makes an HTTP request. headers are names and values in turn.
 func (f *fixture) send(user, method, path, body string, headers ...string) *httptest.ResponseRecorder {
-	r := httptest.NewRequest(method, path, strings.NewReader(body))
+	r := httptest.NewRequest(method, f.prefix+path, strings.NewReader(body))
 	r.Host = "localhost:8080"
 	r.Header.Set("X-User", user)
 	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
@@ -131,7 +135,7 @@ func (f *fixture) send(user, method, path, body string, headers ...string) *http
 		}
 	}
 	w := httptest.NewRecorder()
-	f.handler.ServeHTTP(w, r)
+	f.front.ServeHTTP(w, r)
 	return w
 }
 

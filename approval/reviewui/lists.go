@@ -10,15 +10,15 @@ import (
 
 // A listing is one page of requests.
 type listing struct {
-	Intro, Empty string
-	Requests     []approval.Request
-	Query        *query
-	First, Next  string // Links to other pages.
-	Reorder      string // A link to the other order.
-	Live         bool
-	Unknown      bool // Whether any request needs checking.
-	States       []approval.State
-	Zone         string
+	Intro, Empty   string
+	Requests       []approval.Request
+	Query          *query
+	Previous, Next string // Links to other pages.
+	Reorder        string // A link to the other order.
+	Live           bool
+	Unknown        bool // Whether any request needs checking.
+	States         []approval.State
+	Zone           string
 }
 
 func (v *visit) show(title string, l listing, page approval.Page) error {
@@ -27,9 +27,9 @@ func (v *visit) show(title string, l listing, page approval.Page) error {
 		l.Next = l.Query.with("cursor", page.Next)
 	}
 	if l.Query.Has("cursor") {
-		l.First = l.Query.with("cursor", "")
+		l.Previous = l.Query.with("cursor", "")
 	}
-	if len(l.Requests) == 0 && (l.First != "" || l.Next != "") {
+	if len(l.Requests) == 0 && (l.Previous != "" || l.Next != "") {
 		l.Empty = "Nothing on this page."
 	}
 	return v.render(http.StatusOK, "list", title, l)

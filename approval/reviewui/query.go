@@ -96,24 +96,3 @@ func (q *query) events() approval.EventFilter {
 		RequestID: q.Get("request_id"), Principal: q.Get("principal"), Tool: q.Get("tool"),
 	}
 }
-
-// An event cursor is the last event's time, which lets the next page start
-// nearby, and its id, which makes the boundary exact.
-func eventCursor(e approval.Event) string { return strconv.FormatInt(e.Time.Unix(), 10) + "." + e.ID }
-
-// eventCursor narrows filter, and returns the id that events must sort before.
-func (q *query) eventCursor(filter *approval.EventFilter) string {
-	if !q.Has("cursor") {
-		return ""
-	}
-	stamp, id, _ := strings.Cut(q.Get("cursor"), ".")
-	seconds, err := strconv.ParseUint(stamp, 10, 32)
-	if err != nil || id == "" {
-		q.err = invalid("the cursor is not one that a listing returned")
-	}
-	// Ids and times can disagree by the length of a few writes.
-	if until := time.Unix(int64(seconds), 0).Add(2 * time.Minute); filter.Until.IsZero() || until.Before(filter.Until) {
-		filter.Until = until
-	}
-	return id
-}

@@ -36,10 +36,11 @@ func parseTemplates(w words) templates {
 	layout := template.Must(template.New("layout.html").Funcs(template.FuncMap{
 		"stylesheet": func() template.CSS { return template.CSS(stylesheet) },
 		"script":     func() template.JS { return template.JS(script) },
-		"label":      label, "line": line, "sentence": sentence, "count": count, "group": group[int], "span": span,
+		"typed":      typed, "short": shortID,
+		"label": label, "line": line, "sentence": sentence, "count": count, "group": group[int], "span": span,
 		"state": stateName, "explain": stateMeaning, "event": eventWords, "quorums": quorums, "voted": voted,
 		"when": w.when, "relative": w.relative, "amount": w.amount, "amounts": w.amounts,
-	}).ParseFS(assets, "assets/layout.html"))
+	}).ParseFS(assets, "assets/layout.html", "assets/decide.html"))
 	pages := templates{}
 	for _, name := range []string{"list", "request", "status", "rules", "figures", "error"} {
 		pages[name] = template.Must(template.Must(layout.Clone()).ParseFS(assets, "assets/"+name+".html"))
@@ -50,9 +51,16 @@ func parseTemplates(w words) templates {
 func label(s string) string { return safetext.Line(s, 200) }
 func line(s string) string  { return safetext.Line(s, 1200) }
 
+// typed is line for what a person wrote, whose line breaks stay.
+func typed(s string) string {
+	text, _ := safetext.Paragraph(strings.ReplaceAll(s, "\r\n", "\n"), maxReason, 4*maxReason)
+	return text
+}
+
 // A frame is what the layout is given.
 type frame struct {
 	Site, Title, Root, Tab string
+	Home                   string
 	Who                    approval.Principal
 	AllTenants, LocalTimes bool
 	Nav                    bool
@@ -62,7 +70,7 @@ type frame struct {
 func (v *visit) render(status int, page, title string, data any) error {
 	var out bytes.Buffer
 	err := v.pages[page].Execute(&out, frame{
-		Site: v.opts.Title, Title: title, Root: v.route.root(), Tab: v.route.path, Who: v.who,
+		Site: v.opts.Title, Home: v.opts.ServersURL, Title: title, Root: v.route.root(), Tab: v.route.path, Who: v.who,
 		AllTenants: v.opts.AllTenants, LocalTimes: v.opts.Location == nil,
 		Nav: v.who.ID != "" && len(v.route.methods) > 0, Page: data,
 	})

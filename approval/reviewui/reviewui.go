@@ -40,8 +40,15 @@ type Options struct {
 	// or UTC with scripts off.
 	Location *time.Location
 	// FormatAmount words an amount of a unit, or returns "" for the default:
-	// "1,200 rows", and "£12.00" for the units usd_cents, eur_cents and gbp_cents.
+	// "1,200 rows", and "£12.00" for the units usd_cents, eur_cents, gbp_cents,
+	// gbp_pence and pence.
 	FormatAmount func(unit string, amount int64) string
+	// ServersURL, if set, is linked from every page as "All servers". It is for a
+	// site that mounts the pages of several gates.
+	ServersURL string
+	// RoleHelp is shown to a reviewer who cannot count towards a request's
+	// quorum. It can say whom to ask for a role.
+	RoleHelp string
 }
 
 // New returns the review page and API of gate. opts may be nil.

@@ -75,7 +75,9 @@ func group[N int | int64](n N) string {
 	return s
 }
 
-var currencies = map[string]string{"usd_cents": "US$", "eur_cents": "€", "gbp_cents": "£"}
+// currencies are the units that are hundredths of a known currency, with its
+// sign. Plain "cents" is not among them, since it could be any.
+var currencies = map[string]string{"usd_cents": "US$", "eur_cents": "€", "gbp_cents": "£", "gbp_pence": "£", "pence": "£"}
 
 func (w words) amount(unit string, n int64) string {
 	if w.format != nil {
@@ -99,6 +101,9 @@ func (w words) amounts(amounts approval.Amounts) string {
 	}
 	return line(strings.Join(parts, ", "))
 }
+
+// shortID returns as much of an id as the command's tables show.
+func shortID(id string) string { return label(id[:min(len(id), 8)]) }
 
 func capital(s string) string {
 	first, size := utf8.DecodeRuneInString(s)
@@ -164,7 +169,6 @@ var events = map[approval.EventKind]string{
 
 var unasked = map[approval.Via]string{
 	approval.ViaHook:    ", allowed by policy",
-	approval.ViaRule:    ", allowed by a standing rule",
 	approval.ViaSkipped: ", with nobody asked",
 }
 
@@ -173,6 +177,10 @@ func eventWords(e approval.Event) string {
 	switch e.Kind {
 	case approval.EventRunning:
 		text += unasked[e.Via]
+		if e.Via == approval.ViaRule {
+			// The event names the author, so this holds once the rule is gone.
+			text += ", allowed by a standing rule of " + label(strings.Join(e.By, ", ")) + " (rule " + shortID(e.Rule) + ")"
+		}
 	case approval.EventVoted, approval.EventApproved, approval.EventRejected, approval.EventResolved, approval.EventRefused, approval.EventRuleAdded:
 		if len(e.By) > 0 {
 			text += " by " + label(strings.Join(e.By, ", "))

@@ -96,3 +96,23 @@ func TestReviewListensOnLoopbackOnly(t *testing.T) {
 		assert.Contains(t, u.fails(2, "review", "--listen", address), "loopback")
 	}
 }
+
+func TestReviewLeadsOn(t *testing.T) {
+	u, s := newDesk(t)
+	newShop(t, s, "east")
+	link := strings.TrimSpace(u.start("review")())
+	origin, _, _ := strings.Cut(link, "/sign-in")
+	me := newBrowser(t)
+	bare, _ := me.visit(401, "GET", origin, "")
+	assert.Contains(t, bare, "open the link")
+
+	inbox, _ := me.visit(200, "GET", link, "")
+	base := strings.TrimSuffix(strings.TrimPrefix(me.at, origin), "1/")
+	assert.Contains(t, inbox, `href="`+base+`servers">All servers`)
+	servers, _ := me.visit(200, "GET", origin+base+"servers", "")
+	assert.Contains(t, servers, ">east</a>")
+
+	bare, _ = me.visit(401, "GET", origin, "")
+	assert.Contains(t, bare, "printed in its terminal when you signed in")
+	assert.NotContains(t, bare, base)
+}

@@ -24,7 +24,8 @@ func Review(a *cli.App) *cobra.Command {
 	)
 	cmd := a.Command("review", `Serve the review page to yourself, on this machine only.
 
-It prints a sign-in link that works once. Keep the link from any agent.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
+It prints a sign-in link that works once. Keep the link from any agent.
+For a request that needs certain reviewers, say who you are with --by and --role.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		address, err := loopbackAddress(listen)
 		if err != nil {
 			return err
@@ -37,6 +38,7 @@ It prints a sign-in link that works once. Keep the link from any agent.`, cobra.
 			}
 			defer listener.Close()
 			site := newSite(d, by.In(s.Tenant.Name), listener.Addr().String())
+			site.signedIn = func(address string) { a.Err.Say("Signed in. To come back in that browser, open %s", address) }
 			if a.JSON {
 				err = a.Out.JSONLine(map[string]string{"url": site.link})
 			} else {

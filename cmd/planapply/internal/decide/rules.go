@@ -60,6 +60,7 @@ it, or the shell will expand it.`, cli.OneArg("one pattern, in quotes"), func(ct
 			if level := risk.Assess(rule.Pattern, risk.Facts{}, nil).Level; level >= risk.High {
 				a.Err.Say("Note: names like this score as %s risk, and such calls will still ask.", level)
 			}
+			noteIdleRules(ctx, a, d.Servers[0], []approval.Rule{rule})
 			if a.JSON {
 				return a.Out.JSON(rule)
 			}
@@ -81,6 +82,19 @@ it, or the shell will expand it.`, cli.OneArg("one pattern, in quotes"), func(ct
 	cmd.Flags().Var(&ttl, "ttl", "how long the rule lasts, such as 8h or 30d (default: until removed)")
 	cmd.Flags().StringToInt64Var((*map[string]int64)(&opts.Max), "max", nil, "cap each call's amount, as `UNIT=N` (repeatable)")
 	return cmd
+}
+
+// noteIdleRules says which of a server's rules cover nothing.
+func noteIdleRules(ctx context.Context, a *cli.App, srv desk.Server, rules []approval.Rule) {
+	reasons, err := srv.View.CheckRules(ctx, rules)
+	if err != nil {
+		a.Err.Say("Note: what the rules cover could not be checked: %s.", cli.FailureOf(err).Message)
+	}
+	for i, why := range reasons {
+		if why != "" {
+			a.Err.Say("Note: rule %s covers nothing so far: %s.", terminal.Short(rules[i].ID), why)
+		}
+	}
 }
 
 // registerServerForRule lets a rule come before the first run of serve. It makes
@@ -145,6 +159,9 @@ func rulesList(a *cli.App) *cobra.Command {
 				t.Add(terminal.Short(r.ID), d.Label(r.Server), r.Author.Tenant, cmp.Or(r.Principal, "anyone"), r.Author.ID, expires, terminal.Amounts(r.Max), r.Pattern)
 			}
 			a.Out.Table(t)
+			for _, srv := range d.Servers {
+				noteIdleRules(ctx, a, srv, slices.DeleteFunc(slices.Clone(rules), func(r approval.Rule) bool { return r.Server != srv.Name }))
+			}
 			return nil
 		})
 	})

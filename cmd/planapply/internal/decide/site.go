@@ -19,7 +19,10 @@ import (
 	"github.com/planapply/planapply/internal/safetext"
 )
 
-const cookieName = "planapply_session"
+const (
+	cookieName  = "planapply_session"
+	serversPath = "servers"
+)
 
 // A site is the review pages of a desk's servers, for one signed-in operator.
 type site struct {
@@ -30,6 +33,8 @@ type site struct {
 	// base is the cookie's path. It is random because a browser sends a host's
 	// cookies to all of its ports, where an agent may be serving something.
 	base string
+	// signedIn is called once, with the address that the browser can come back to.
+	signedIn func(address string)
 
 	mu    sync.Mutex
 	desk  *desk.Desk
@@ -74,12 +79,12 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if r.URL.Path == "/sign-in" && r.Method == http.MethodGet && matchesSecret(r.URL.Query().Get("token"), s.token) && !s.spent.Swap(true) {
 		http.SetCookie(w, &http.Cookie{Name: cookieName, Value: s.session, Path: s.base, HttpOnly: true, SameSite: http.SameSiteLaxMode})
+		s.signedIn("http://" + r.Host + s.base)
 		http.Redirect(w, r, s.base, http.StatusSeeOther)
 		return
 	}
 	if _, err := s.authenticate(r); err != nil {
-		http.Error(w, "You are not signed in. The sign-in link works once: go back to the page that it opened,\n"+
-			"or restart \"planapply review\" for a new link.", http.StatusUnauthorized)
+		http.Error(w, s.wayIn(), http.StatusUnauthorized)
 		return
 	}
 	pages, err := s.current(r.Context())
@@ -95,14 +100,24 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	switch {
-	case r.URL.Path != s.base:
+	case r.URL.Path != s.base && r.URL.Path != s.base+serversPath:
 		http.NotFound(w, r)
-	case len(pages) == 1:
+	case len(pages) == 1 && r.URL.Path == s.base:
 		http.Redirect(w, r, pages[0].Path, http.StatusSeeOther)
 	default:
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		_ = serverList.Execute(w, pages) // It fails only if the browser has left.
 	}
+}
+
+// wayIn tells a visitor with no cookie how to reach the inbox. It cannot send
+// them there, since an agent could be asking, and must not learn the cookie's path.
+func (s *site) wayIn() string {
+	if !s.spent.Load() {
+		return `To sign in, open the link that "planapply review" printed in its terminal.`
+	}
+	return `The inbox has an address of its own, which "planapply review" printed in its terminal when you signed in.
+Open that address in the same browser. For another browser, restart the command and use its new link.`
 }
 
 // current returns a page for each server, also those that appeared lately.
@@ -114,7 +129,10 @@ func (s *site) current(ctx context.Context) ([]page, error) {
 		name := safetext.Line(srv.Name, 0)
 		// A name can be any text, so the path has a number.
 		path := s.base + strconv.Itoa(len(s.pages)+1)
-		ui := reviewui.New(srv.Gate, s.authenticate, &reviewui.Options{Title: "Approvals: " + name, AllTenants: !s.desk.Scope.Tenant.Given})
+		ui := reviewui.New(srv.Gate, s.authenticate, &reviewui.Options{
+			Title: "Approvals: " + name, AllTenants: !s.desk.Scope.Tenant.Given, ServersURL: s.base + serversPath,
+			RoleHelp: `To decide under another name or with a role, run "planapply review --by NAME --role ROLE".`,
+		})
 		s.pages = append(s.pages, page{name, path + "/", http.StripPrefix(path, ui)})
 	}
 	return s.pages, err
