@@ -156,9 +156,15 @@ func TestPlainWrapRefusesNearMisses(t *testing.T) {
 	r := newRig(t, nil)
 	gatings["Wrap"](r, toolWith(pullRequest), allowAll)
 	c := (&client{version: modern}).with(always(yes)).join(r)
-	for _, args := range nearMisses {
+	for _, args := range []string{`{"pullNumber":"2"}`, `{"draft":null}`, `{"labels":"[]"}`, `{"A":1,"a":2}`, `{"A":1,"a":2,"env":{"B":1,"b":2}}`} {
 		c.call("edit", json.RawMessage(args)).refused(approval.ErrInvalidArguments)
 	}
+	assert.Empty(t, c.questions())
+
+	const likelyMap = `{"env":{"NO_PROXY":"a","no_proxy":"a"}}`
+	assert.Equal(t, likelyMap, c.call("edit", json.RawMessage(likelyMap)).text())
+	require.Len(t, c.questions(), 1)
+	assert.Contains(t, c.questions()[0].Message, "differ only by case")
 }
 
 func TestAuthorizeCoversAReplay(t *testing.T) {

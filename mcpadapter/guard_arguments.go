@@ -27,8 +27,8 @@ func readArguments(sent []byte, input *schema.Schema, asSent bool) (*guardedArgu
 		reading, err := input.Read(sent)
 		return &guardedArguments{run: sent, reading: reading}, err
 	}
-	accepted, err := input.Accept(sent)
-	return &guardedArguments{run: accepted, reading: schema.Reading{JSON: accepted}}, err
+	reading, err := input.AcceptInDoubt(sent)
+	return &guardedArguments{run: reading.JSON, reading: reading}, err
 }
 
 // needsPerson returns the [approval.Impact.NeedsPerson] of a near miss, or "". A

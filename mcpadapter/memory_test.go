@@ -23,11 +23,13 @@ type point struct {
 }
 
 // BenchmarkMegabyte calls one handler, bare and behind each kind of gate, with a
-// megabyte of small values. Compare B/op, which includes the client's share.
+// megabyte of small values. Compare B/op, which includes the client's share. Only
+// the raw handler has the schema given here; the typed one's is inferred.
 func BenchmarkMegabyte(b *testing.B) {
 	megabyte[int](b, "digits", `{"type":"integer"}`, func(i int) string { return fmt.Sprint(i % 10) })
 	megabyte[int](b, "ids", `{"type":"integer"}`, func(i int) string { return fmt.Sprint(i) })
 	megabyte[int](b, "bounded", `{"type":"integer","minimum":0}`, func(i int) string { return fmt.Sprint(i) })
+	megabyte[string](b, "pattern", `{"type":"string","pattern":"^[0-9a-f]+$"}`, func(i int) string { return fmt.Sprintf(`"%x"`, i) })
 	megabyte[string](b, "words", `{"type":"string"}`, func(i int) string { return fmt.Sprintf(`"%x"`, i) })
 	megabyte[point](b, "objects", `{"type":"object","properties":{"x":{"type":"integer"}}}`,
 		func(i int) string { return fmt.Sprintf(`{"x":%d}`, i) })

@@ -109,11 +109,3 @@ func (f *elementFinder) text(i int) []byte {
 	}
 	return f.held[i-f.first]
 }
-
-// ValueText passes over a value, and returns that part of the source.
-func (s *Scanner) ValueText() []byte {
-	s.Peek()
-	start := s.pos
-	s.skipValue()
-	return s.src[start:s.pos]
-}

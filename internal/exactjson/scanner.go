@@ -70,6 +70,14 @@ func (s *Scanner) Value() []byte {
 	return s.src[start:s.pos]
 }
 
+// ValueText passes over a value, and returns that part of the source.
+func (s *Scanner) ValueText() []byte {
+	s.Peek()
+	start := s.pos
+	s.skipValue()
+	return s.src[start:s.pos]
+}
+
 // skipValue passes over a value, and counts its scalars and empty containers.
 func (s *Scanner) skipValue() (values int) {
 	opener := s.Peek()

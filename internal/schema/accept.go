@@ -20,6 +20,20 @@ func (s *Schema) Accept(args []byte) ([]byte, error) {
 	return v.valid, nil
 }
 
+// AcceptInDoubt is [Schema.Accept] for a caller that can ask a person. Below the
+// top level, an object that the schema leaves open is often a map, so keys that
+// only their case tells apart are a doubt there, and no error.
+func (s *Schema) AcceptInDoubt(args []byte) (Reading, error) {
+	v := s.examine(args, false)
+	if v.err != nil {
+		return Reading{}, v.err
+	}
+	if v.twinsAtTop {
+		return Reading{}, v.twins
+	}
+	return Reading{JSON: v.valid, Doubt: v.twins}, nil
+}
+
 // Coerce is [Schema.Accept] for a tool that decodes the result itself and shows
 // what it makes of it. It also takes the near misses that real clients send, and
 // returns what they plainly mean: a quoted number or boolean, null for an
@@ -100,18 +114,21 @@ func (s *Schema) examine(args []byte, nearMisses bool) verdict {
 
 // A verdict is the outcome of holding a value to a schema.
 type verdict struct {
-	filled   []byte // The value with the changes made.
-	valid    []byte // The same, unless its defaults made it invalid.
-	defaults []Default
-	twins    error // Two keys differ only by case, where the schema describes no map.
-	err      error
-	gaveUp   bool // err is about the work needed, and no other reading is cheaper.
+	filled     []byte // The value with the changes made.
+	valid      []byte // The same, unless its defaults made it invalid.
+	defaults   []Default
+	twins      error // Two keys differ only by case, where the schema describes no map.
+	twinsAtTop bool
+	err        error
+	gaveUp     bool // err is about the work needed, and no other reading is cheaper.
 }
 
 // run makes the allowed changes to a JSON value and validates the result.
 func (c *validator) run(data []byte, allowed changes) verdict {
-	if len(data) >= worthOutlining && json.Valid(data) && c.validInOutline(data, allowed) {
-		return verdict{filled: data, valid: data}
+	if len(data) >= worthOutlining && json.Valid(data) {
+		if v, ok := c.runOnOutline(data, allowed); ok {
+			return v
+		}
 	}
 	return c.runOnTree(data, allowed)
 }
@@ -136,7 +153,7 @@ func (c *validator) runOnTree(data []byte, allowed changes) verdict {
 		return verdict{err: err, gaveUp: true}
 	}
 	w.problems.addInvalid(c, invalid, value)
-	v := verdict{filled: data, defaults: w.defaults, twins: w.twins, err: w.problems.err()}
+	v := verdict{filled: data, defaults: w.defaults, twins: w.twins, twinsAtTop: w.twinsAtTop, err: w.problems.err()}
 	if v.err == nil {
 		v.valid = data
 	}

@@ -2,6 +2,8 @@ package schema
 
 import (
 	"bytes"
+	"encoding/json"
+	"maps"
 	"slices"
 
 	"github.com/planapply/planapply/internal/exactjson"
@@ -38,16 +40,56 @@ func (r *rule) checksShapeOnly() bool {
 	return len(r.prefix) == 0 // A list under "items" tells elements apart by their index.
 }
 
-// validInOutline reports whether data is surely valid and needs no change. If not,
-// only the whole value can say what is wrong or missing, and where.
-func (c *validator) validInOutline(data []byte, allowed changes) bool {
+// runOnOutline gives the verdict on data if it is surely valid, and lacks at most some
+// top-level defaults. If not, only the whole value can say what to change or refuse.
+func (c *validator) runOnOutline(data []byte, allowed changes) (v verdict, ok bool) {
 	o := outliner{Scanner: exactjson.NewScanner(data), src: data, walker: newWalker(c, allowed, len(data))}
 	o.value(c.top)
 	if len(o.out) > len(data)/2 { // Too little would be saved to risk doing the work twice.
-		return false
+		return verdict{}, false
 	}
-	v := c.runOnTree(o.out, allowed)
-	return v.err == nil && v.twins == nil && bytes.Equal(v.valid, o.out)
+	v = c.runOnTree(o.out, allowed)
+	if v.err != nil || v.twins != nil {
+		return verdict{}, false
+	}
+	if !bytes.Equal(v.filled, o.out) {
+		if data, ok = carryAdditions(o.out, v.filled, data); !ok {
+			return verdict{}, false
+		}
+	}
+	return verdict{filled: data, valid: data, defaults: v.defaults}, true
+}
+
+// carryAdditions gives an object the members that its outline has gained. It
+// reports false if the outline has changed in any other way.
+func carryAdditions(outline, changed, object []byte) ([]byte, bool) {
+	before := membersOf(outline)
+	after := membersOf(changed)
+	if after == nil {
+		return nil, false
+	}
+	for key, value := range before {
+		if !bytes.Equal(after[key], value) {
+			return nil, false
+		}
+	}
+	maps.Copy(after, membersOf(object))
+	whole, err := exactjson.Marshal(after)
+	return whole, err == nil
+}
+
+// membersOf returns the members of valid JSON, uncopied, or nil if it is no object.
+func membersOf(data []byte) map[string]json.RawMessage {
+	s := exactjson.NewScanner(data)
+	if s.Peek() != '{' {
+		return nil
+	}
+	members := map[string]json.RawMessage{}
+	for s.SkipBracket(); s.Peek() != '}'; {
+		key := s.Text()
+		members[key] = s.ValueText()
+	}
+	return members
 }
 
 // An outliner writes the outline of src, which is valid JSON, to out.

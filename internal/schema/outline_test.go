@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// An outline may pass only what the whole value would, unchanged. Each list is
+// An outline may give only the verdict that the whole value would. Each list is
 // many usual elements, with an odd one somewhere among them.
 func TestAnOutlineHidesNothing(t *testing.T) {
 	lists := []string{
@@ -41,7 +41,8 @@ func TestAnOutlineHidesNothing(t *testing.T) {
 	for _, list := range lists {
 		var schemas []*Schema
 		for _, dialect := range dialects {
-			s, err := Served([]byte(`{` + dialect + `"definitions":{"small":{"maximum":5}},"properties":{"list":` + list + `}}`))
+			beside := []string{"", `"mode":{"default":"a"},`}[random.IntN(2)]
+			s, err := Served([]byte(`{` + dialect + `"definitions":{"small":{"maximum":5}},"properties":{` + beside + `"list":` + list + `}}`))
 			require.NoError(t, err)
 			schemas = append(schemas, s)
 		}
@@ -51,10 +52,10 @@ func TestAnOutlineHidesNothing(t *testing.T) {
 				before := random.IntN(50)
 				data := []byte(`{"list":[` + strings.Repeat(filler+",", before) + element + strings.Repeat(","+filler, 50-before) + `]}`)
 				allowed := changes{defaults: true, integers: true, nulls: random.IntN(2) == 0, nearMisses: random.IntN(2) == 0}
-				ok := s.validInOutline(data, allowed)
+				got, ok := s.runOnOutline(data, allowed)
 				passed[ok]++
 				if ok {
-					require.Equal(t, verdict{filled: data, valid: data}, s.runOnTree(data, allowed), "%s against %s", data, s.input)
+					require.Equal(t, s.runOnTree(data, allowed), got, "%s against %s", data, s.input)
 				}
 			}
 		}
@@ -64,7 +65,7 @@ func TestAnOutlineHidesNothing(t *testing.T) {
 }
 
 func TestALongListOfOneShapeBuildsNoTree(t *testing.T) {
-	s, err := From([]byte(`{"properties":{"rows":{"items":{"properties":{"x":{"type":"integer"}}}}}}`))
+	s, err := From([]byte(`{"properties":{"mode":{"default":"a"},"rows":{"items":{"properties":{"x":{"type":"integer"}}}}}}`))
 	require.NoError(t, err)
 	var rows strings.Builder
 	for i := range 5000 {

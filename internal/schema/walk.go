@@ -43,10 +43,11 @@ type walker struct {
 	matching time.Duration // spent in patterns that backtrack
 	err      error         // Either has run out, which ends the walk.
 
-	path     exactjson.Path
-	changed  bool
-	problems problems
-	twins    error
+	path       exactjson.Path
+	changed    bool
+	problems   problems
+	twins      error
+	twinsAtTop bool
 
 	defaults []Default
 	filled   map[*rule]int // the index in defaults of a property's schema
@@ -219,11 +220,13 @@ func (w *walker) miscased(key string, at place) bool {
 // findTwins notes two keys of which a struct would get one and a map both, where
 // the schema does not say which of those the handler has.
 func (w *walker) findTwins(undeclared []string) {
-	if w.twins != nil || len(undeclared) < 2 {
+	atTop := len(w.path) == 0
+	if w.twins != nil && !atTop || len(undeclared) < 2 {
 		return
 	}
 	slices.Sort(undeclared)
 	if first, second, found := exactjson.CaseTwins(undeclared); found {
 		w.twins = fmt.Errorf("the keys %s and %s differ only by case", w.path.Key(first).String(), w.path.Key(second).String())
+		w.twinsAtTop = atTop
 	}
 }
