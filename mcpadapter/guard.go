@@ -46,6 +46,8 @@ type GuardOptions[In any] struct {
 	// Idempotent is as in [approval.Action]. The handler finds its key with
 	// [approval.CallFrom].
 	Idempotent bool
+	// Once is as in [approval.Action]. Calls are the same if their arguments are.
+	Once time.Duration
 	// Timeout, ApprovalTTL and RepeatWindow override the gate's options. Unless
 	// it is set here, a tool with the idempotent hint has no repeat window.
 	Timeout, ApprovalTTL, RepeatWindow time.Duration
@@ -55,6 +57,9 @@ type GuardOptions[In any] struct {
 	// gets a near miss of the schema, such as "2" for 2, once a person has seen
 	// it. The hooks get them as the schema reads them, defaults included.
 	AsSent bool
+
+	// preview is the action's Preview. Only the proxy sets it.
+	preview func(ctx context.Context, c approval.Call, args *guardedArguments) (string, error)
 }
 
 // forTool applies what a tool's annotations say. A tool that sets a value is
@@ -178,7 +183,7 @@ func (g *guarded[In]) action(call *guardedArguments, decoded *In) approval.Actio
 
 	action := approval.Action[arguments, arguments, *mcp.CallToolResult]{
 		Name: g.name, Reason: o.Reason, Scopes: o.Scopes, Version: o.Version + call.defaultsVersion(),
-		Idempotent: o.Idempotent, Timeout: o.Timeout, ApprovalTTL: o.ApprovalTTL, RepeatWindow: o.RepeatWindow,
+		Idempotent: o.Idempotent, Once: o.Once, Timeout: o.Timeout, ApprovalTTL: o.ApprovalTTL, RepeatWindow: o.RepeatWindow,
 	}
 	action.Plan = func(ctx context.Context, c approval.Call, args arguments) (arguments, error) {
 		if o.Recheck == nil {
@@ -202,6 +207,11 @@ func (g *guarded[In]) action(call *guardedArguments, decoded *In) approval.Actio
 	if o.RequiresApproval != nil {
 		action.RequiresApproval = func(ctx context.Context, c approval.Call, args arguments) (approval.Verdict, error) {
 			return o.RequiresApproval(ctx, c, forHook(args))
+		}
+	}
+	if o.preview != nil {
+		action.Preview = func(ctx context.Context, c approval.Call, args arguments) (string, error) {
+			return o.preview(ctx, c, g.argumentsOf(args.JSON, call))
 		}
 	}
 	action.Apply = func(ctx context.Context, _ approval.Call, args arguments) (*mcp.CallToolResult, error) {

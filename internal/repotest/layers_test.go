@@ -22,6 +22,7 @@ var layers = [][]string{
 	{"internal/redact", "internal/safetext"},
 	{"internal/ask", "internal/schema", "internal/toollist"},
 	{"internal/pinshelf", "internal/policyfile"},
+	{"internal/pins"},
 
 	// Storage.
 	{"approval/store"},
@@ -37,7 +38,11 @@ var layers = [][]string{
 
 	// MCP.
 	{"elicit", "toolcheck"},
+	{"mcpadapter/internal/foreign"},
 	{"mcpadapter"},
+	{"mcpadapter/proxy/internal/wire"},
+	{"mcpadapter/proxy/internal/link"},
+	{"mcpadapter/proxy/internal/relay"},
 	{"mcpadapter/mcptest", "mcpadapter/proxy"},
 
 	// The command: its shared parts, and then its subcommands.
@@ -45,6 +50,7 @@ var layers = [][]string{
 	{"cmd/planapply/internal/cli"},
 	{"cmd/planapply/internal/desk", "cmd/planapply/internal/upstream"},
 	{"cmd/planapply/internal/check", "cmd/planapply/internal/decide", "cmd/planapply/internal/history", "cmd/planapply/internal/operate", "cmd/planapply/internal/policycmd"},
+	{"cmd/planapply/internal/proxycmd"},
 	{"cmd/planapply"},
 }
 
