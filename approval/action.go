@@ -65,6 +65,9 @@ type Action[In, E, R any] struct {
 	Reason string
 	// Scopes are all needed to plan, and again to apply.
 	Scopes []string
+	// Secrets name more fields to mask as if they were tagged, at any depth of the
+	// arguments and the effect and in any letter case. They are JSON keys.
+	Secrets []string
 	// Version makes waiting requests stale when it changes. Change it when
 	// the same effect comes to mean something else.
 	Version string
@@ -114,8 +117,12 @@ type Impact struct {
 	Amounts Amounts
 	// Risk holds the facts from which the call is scored.
 	Risk risk.Facts
-	// Details, if not nil, is shown as JSON in place of a large or private effect.
+	// Details, if not nil, is shown as JSON in place of a private effect. Nobody
+	// sees the effect then, reviewers included.
 	Details any
+	// Brief, if not nil, is a short view of a large effect, for the model and the
+	// caller's form. Reviewers still get all of the effect, or of its Details.
+	Brief any
 	// NeedsPerson, if not empty, says why a person must see this effect whatever
 	// the policy allows. No rule, [CallOptions.ClientPrompt] or [RunUnconfirmed]
 	// stands in, and [Deny] still holds.

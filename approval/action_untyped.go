@@ -24,6 +24,7 @@ type untypedAction struct {
 	version    string
 	shape      string // A fingerprint of effectType.
 	scopes     []string
+	secrets    []string
 	idempotent bool
 	advisory   bool
 
@@ -37,7 +38,7 @@ type untypedAction struct {
 	effectType  reflect.Type
 	constraints *schema.Schema
 
-	plan      func(ctx context.Context, c Call, args []byte) (plannedEffect, error)
+	plan      func(ctx context.Context, c Call, args []byte) (typedValue, error)
 	describe  func(effect []byte) (Impact, error)
 	policy    func(ctx context.Context, c Call, effect []byte) (Verdict, error) // May be nil.
 	recheck   func(ctx context.Context, c Call, args, effect []byte) error      // May be nil.
@@ -50,14 +51,6 @@ type untypedAction struct {
 type finding struct {
 	value any
 	ran   Ran
-}
-
-// A plannedEffect is what Plan returned.
-type plannedEffect struct {
-	json []byte
-	// secrets are the keys of secret fields that the effect's type does not
-	// show, because they sit behind an interface.
-	secrets []string
 }
 
 func newUntypedAction[In, E, R any](a Action[In, E, R], defaults *Options) (untypedAction, error) {
@@ -78,6 +71,7 @@ func newUntypedAction[In, E, R any](a Action[In, E, R], defaults *Options) (unty
 		reason:       a.Reason,
 		version:      a.Version,
 		scopes:       slices.Clone(a.Scopes),
+		secrets:      slices.Clone(a.Secrets),
 		idempotent:   a.Idempotent,
 		advisory:     a.Advisory,
 		timeout:      cmp.Or(a.Timeout, defaults.Timeout),
@@ -102,17 +96,17 @@ func newUntypedAction[In, E, R any](a Action[In, E, R], defaults *Options) (unty
 }
 
 func wrapHooks[In, E, R any](act *untypedAction, a Action[In, E, R]) {
-	act.plan = func(ctx context.Context, c Call, args []byte) (plannedEffect, error) {
-		return decodeAndCall(args, func(in In) (plannedEffect, error) {
+	act.plan = func(ctx context.Context, c Call, args []byte) (typedValue, error) {
+		return decodeAndCall(args, func(in In) (typedValue, error) {
 			effect, err := a.Plan(ctx, c, in)
 			if err != nil {
-				return plannedEffect{}, err
+				return typedValue{}, err
 			}
 			data, err := exactjson.Marshal(&effect)
 			if err != nil {
-				return plannedEffect{}, internalError{fmt.Errorf("encoding the effect: %w", err)}
+				return typedValue{}, internalError{fmt.Errorf("encoding the effect: %w", err)}
 			}
-			return plannedEffect{json: data, secrets: redact.BoxedSecrets(&effect)}, nil
+			return typedValue{json: data, typ: reflect.TypeFor[E](), boxed: redact.BoxedSecrets(&effect)}, nil
 		})
 	}
 	act.describe = func(effect []byte) (Impact, error) {

@@ -63,7 +63,7 @@ type stuckHandler struct {
 	wait func()
 }
 
-func (stuckHandler) Enabled(context.Context, slog.Level) bool { return true }
+func (stuckHandler) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelInfo }
 
 func (h stuckHandler) Handle(context.Context, slog.Record) error {
 	h.wait()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"log/slog"
 	"slices"
 	"strings"
@@ -25,6 +26,8 @@ type call struct {
 	rec *record
 	// args are masked and bounded, for events while there is no request.
 	args json.RawMessage
+	// drafted are the arguments and then the effect, unmasked, as planning comes to them.
+	drafted []typedValue
 
 	// resuming means that nobody waits for the result, and that only people's
 	// approval will start the request.
@@ -149,6 +152,7 @@ func (c *call) patience() time.Duration {
 }
 
 func (c *call) fault(ctx context.Context, what string, r *record, err error) {
+	err = errors.New(c.withoutSecrets(r, err.Error()))
 	c.g.report.fault(ctx, what, err, slog.String("tool", r.Tool), slog.String("request_id", r.ID))
 }
 

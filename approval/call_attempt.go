@@ -152,7 +152,7 @@ func (a *attempt) lastCheck(ctx context.Context) *ending {
 	}
 	switch {
 	case markOf(err) == markStale:
-		return &ending{state: StateStale, message: errorText(err), noEffect: true, cause: err}
+		return &ending{state: StateStale, message: c.errorText(c.rec, err), noEffect: true, cause: err}
 	case ctx.Err() != nil:
 		return new(a.endedBeforeApply(errCheckTooSlow()))
 	case err != nil:
@@ -191,7 +191,7 @@ func (c *call) encodeResult(ctx context.Context, r *record, value any) success {
 
 // endingOf says what an error of Apply means for the request.
 func (a *attempt) endingOf(ctx context.Context, err error) ending {
-	end := ending{state: StateFailed, message: errorText(err), cause: err}
+	end := ending{state: StateFailed, message: a.call.errorText(a.call.rec, err), cause: err}
 	mark := markOf(err)
 	if (mark == markNotApplied || mark == markStale) && joinedAlone(err) {
 		mark = markPartial

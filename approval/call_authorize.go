@@ -214,5 +214,6 @@ func (c *call) askHook(ctx context.Context) (Verdict, error) {
 		c.fault(ctx, "RequiresApproval failed", c.rec, err)
 		return Verdict{}, newCallError(ErrUnavailable, "the server could not work out whether this needs approval").withCause(err)
 	}
+	verdict.reason = c.withoutSecrets(c.rec, verdict.reason)
 	return verdict, nil
 }

@@ -195,6 +195,6 @@ func (c *call) refuseHeldResource(ctx context.Context) step {
 	if err != nil {
 		return refused(err)
 	}
-	e := newCallError(ErrBusy, "request %s is %s and holds %q", holder.ID, holder.State, safetext.Line(c.rec.Resource, maxLabel))
+	e := newCallError(ErrBusy, "request %s is %s and holds %q", holder.ID, holder.State, safetext.Line(c.withoutSecrets(c.rec, c.rec.Resource), maxLabel))
 	return c.refuseBlocked(ctx, holder, e)
 }

@@ -1,11 +1,10 @@
 package approval
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
-	"reflect"
 	"strings"
 
 	"github.com/google/uuid"
@@ -22,8 +21,8 @@ import (
 
 // arguments are a call's input in the one form that is hashed, shown and run.
 type arguments struct {
-	json  []byte
-	shown []byte // With secrets masked.
+	typedValue
+	shown redact.Found
 	// call is the fingerprint that identical calls share.
 	call string
 }
@@ -45,21 +44,26 @@ func (c *call) acceptArguments(ctx context.Context, in any) (arguments, error) {
 	case len(raw) > limits.ArgumentBytes:
 		return arguments{}, newCallError(ErrInvalidArguments, "the arguments are %d bytes and the limit (ArgumentBytes) is %d", len(raw), limits.ArgumentBytes)
 	}
-	raw, err = exactjson.Canonical(raw, limits.Depth)
+	sent := raw
+	raw, err = exactjson.Canonical(sent, limits.Depth)
 	if err != nil {
-		return arguments{}, newCallError(ErrInvalidArguments, "%s", errorText(err))
+		// Its text has a path, which may lead through the keys of a secret.
+		c.drafted = []typedValue{{json: sent, typ: c.act.argType, boxed: redact.BoxedSecrets(in)}}
+		return arguments{}, newCallError(ErrInvalidArguments, "%s", c.errorText(nil, err))
 	}
-	shown := redact.Mask(raw, c.act.argType, redact.BoxedSecrets(in)...)
-	c.args = excerpt(shown)
+	value := typedValue{json: raw, typ: c.act.argType, boxed: redact.BoxedSecrets(in)}
+	c.drafted = []typedValue{value}
+	shown := c.findSecrets(value)[0]
+	c.args = excerpt(shown.JSON)
 	if err := c.act.constraints.Check(raw); err != nil {
-		return arguments{}, newCallError(ErrInvalidArguments, "%s", errorText(err))
+		return arguments{}, newCallError(ErrInvalidArguments, "%s", c.errorText(nil, err))
 	}
 	if err := recoverPanic(func() error { return exactjson.Stable(raw, c.act.argType) }); err != nil {
-		c.g.report.fault(ctx, "the arguments cannot be stored", err, slog.String("tool", c.act.name))
+		c.g.report.fault(ctx, "the arguments cannot be stored", errors.New(c.errorText(nil, err)), slog.String("tool", c.act.name))
 		return arguments{}, newCallError(ErrPlanFailed, "the server cannot keep these arguments exactly").withNext("Tell the user.").withCause(err)
 	}
 	fingerprint := kv.Fingerprint(c.who.Tenant, c.who.ID, c.act.name, actionKind(c.act.advisory), string(raw))
-	return arguments{json: raw, shown: shown, call: fingerprint}, nil
+	return arguments{typedValue: value, shown: shown, call: fingerprint}, nil
 }
 
 // draft runs Plan and Describe, and gives the call a request that is not yet stored.
@@ -70,6 +74,7 @@ func (c *call) draft(ctx context.Context, args arguments) (Impact, error) {
 	if err != nil {
 		return Impact{}, c.planFailed(ctx, r, err)
 	}
+	c.drafted = []typedValue{args.typedValue, effect}
 	if err := checkSize("effect", effect.json, c.g.opts.Limits); err != nil {
 		return Impact{}, err
 	}
@@ -80,16 +85,13 @@ func (c *call) draft(ctx context.Context, args arguments) (Impact, error) {
 	if err != nil {
 		return Impact{}, c.planFailed(ctx, r, err)
 	}
-	shown, err := c.showEffect(ctx, r, effect, impact)
-	if err != nil {
+	if err := c.show(ctx, r, args, effect, impact); err != nil {
 		return Impact{}, err
 	}
 	if len(impact.Resource) > maxMessage {
 		return Impact{}, newCallError(ErrPlanFailed, "the name of the resource is longer than %d bytes", maxMessage)
 	}
 
-	r.body = newBody(args.json, effect.json, args.shown, shown)
-	r.Digest = r.body.digest()
 	identity := effect.json
 	if impact.Identity != "" {
 		identity = []byte(impact.Identity)
@@ -98,11 +100,10 @@ func (c *call) draft(ctx context.Context, args arguments) (Impact, error) {
 	r.Key = r.keyOf(impact.Key)
 	r.Amounts = maps.Clone(impact.Amounts)
 	r.Resource = impact.Resource
-	r.Summary = c.summarize(impact, shown)
 	r.Risk = risk.Assess(c.act.name, impact.Risk, c.g.opts.Risk)
 	if impact.NeedsPerson != "" {
 		r.Need.InPerson = true
-		r.Need.InPersonReason = safetext.Line(impact.NeedsPerson, maxSummary)
+		r.Need.InPersonReason = safetext.Line(c.withoutSecrets(r, impact.NeedsPerson), maxSummary)
 	}
 	now := c.g.space.Now()
 	r.Created = c.g.space.Clock.Stamp(now, 0)
@@ -145,36 +146,6 @@ func (c *call) describe(effect []byte) (Impact, error) {
 	return impact, err
 }
 
-func (c *call) summarize(impact Impact, shownEffect []byte) string {
-	summary := strings.TrimSpace(impact.Summary)
-	if summary == "" {
-		const fieldCount, fieldWidth = 6, 70
-		summary = c.act.name + " with " + strings.Join(safetext.Fields(shownEffect, fieldCount, fieldWidth), ", ")
-	}
-	return safetext.Line(summary, maxSummary)
-}
-
-// showEffect returns what people see of an effect.
-func (c *call) showEffect(ctx context.Context, r *record, effect plannedEffect, impact Impact) ([]byte, error) {
-	if impact.Details == nil {
-		return redact.Mask(effect.json, c.act.effectType, effect.secrets...), nil
-	}
-	var details []byte
-	detailsType := reflect.TypeOf(impact.Details)
-	err := recoverPanic(func() (err error) {
-		details, err = exactjson.Marshal(impact.Details)
-		return cmp.Or(err, redact.CheckTags(detailsType))
-	})
-	if err != nil {
-		return nil, c.planFailed(ctx, r, internalError{err})
-	}
-	if err := checkSize("effect's description", details, c.g.opts.Limits); err != nil {
-		return nil, err
-	}
-	secrets := append(redact.BoxedSecrets(impact.Details), effect.secrets...)
-	return redact.Mask(details, detailsType, secrets...), nil
-}
-
 func checkSize(what string, data []byte, limits Limits) error {
 	const next = "Plan a smaller call."
 	if len(data) > limits.EffectBytes {
@@ -192,5 +163,5 @@ func (c *call) planFailed(ctx context.Context, r *record, err error) *Error {
 		c.fault(ctx, "planning failed", r, err)
 		return newCallError(ErrPlanFailed, "the server failed while planning").withNext("Tell the user.").withCause(err)
 	}
-	return newCallError(ErrPlanFailed, "%s", errorText(err)).withCause(err)
+	return newCallError(ErrPlanFailed, "%s", c.errorText(r, err)).withCause(err)
 }

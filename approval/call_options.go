@@ -13,6 +13,9 @@ type CallOptions struct {
 	Task string
 	// Client names the caller's program in events.
 	Client string
+	// ReviewURL is where the review page is mounted, if there is one. A prompt
+	// that leaves something out points to the request's page there.
+	ReviewURL string
 
 	// Confirm shows a prompt to the caller's own user and returns the answer.
 	// It is called at most once, apart from the form of CallerResolves, and

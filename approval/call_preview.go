@@ -4,12 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/planapply/planapply/internal/exactjson"
-	"github.com/planapply/planapply/internal/redact"
 	"github.com/planapply/planapply/internal/safetext"
 )
 
@@ -44,7 +42,7 @@ func (c *call) addPreview(ctx context.Context) error {
 	if err := checkSize("preview", preview, c.g.opts.Limits); err != nil {
 		return err
 	}
-	r.body = r.body.withPreview(preview)
+	r.body = c.showPreview(*r.body, preview)
 	r.Digest = r.body.digest()
 	r.Previewed = true
 	return nil
@@ -79,27 +77,20 @@ func (c *call) makePreview(ctx context.Context, r *record) ([]byte, error) {
 	return exactjson.Marshal(cmp.Or(text, "(empty)"))
 }
 
-// shownPreview returns the preview for people, or "" if there is none.
-func (b *body) shownPreview() string {
-	var text string
-	if b.preview == nil || json.Unmarshal(b.preview, &text) != nil {
-		return ""
-	}
-	return redact.Echoes(text, b.args, b.shownArgs)
-}
-
-func addPreviewLines(lines *promptLines, r *record) {
+// addPreviewLines reports whether it shows all of the preview.
+func addPreviewLines(lines *promptLines, r *record) bool {
 	if !r.Previewed {
-		return
+		return true
 	}
 	lines.add("Preview (its text may come from the agent):")
 	used := utf8.RuneCountInString(strings.Join(*lines, "\n"))
-	block, whole := safetext.Block(r.body.shownPreview(),
+	block, whole := safetext.Block(r.body.previewText(),
 		max(promptLinesWithPreview-len(*lines), leastPreviewLines), max(promptRunesWithPreview-used, leastPreviewRunes))
 	for _, line := range block {
 		lines.add("  %s", line)
 	}
 	if !whole {
-		lines.add("Part of the preview is left out. Read all of it on the review page or with `planapply show %s`.", r.ID)
+		lines.add("Part of the preview is left out.")
 	}
+	return whole
 }

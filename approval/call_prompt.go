@@ -47,8 +47,9 @@ func (c *call) prompt(ctx context.Context, r *record, f form, usage []Usage, his
 	for _, u := range usage {
 		lines.add("Budget: %d of %s would be left.", u.Left(), u.Budget)
 	}
-	addEffect(&lines, r)
-	addPreviewLines(&lines, r)
+	wholeEffect := addEffect(&lines, r)
+	wholePreview := addPreviewLines(&lines, r)
+	c.addUnseen(&lines, r, wholeEffect && wholePreview)
 	if r.Need.Phrase != "" {
 		lines.add("To approve, type this in confirm: %s", r.Need.Phrase)
 	}
@@ -94,20 +95,22 @@ func (c *call) addNotes(ctx context.Context, lines *promptLines, history decisio
 	return err
 }
 
-func addEffect(lines *promptLines, r *record) {
+// addEffect reports whether it shows all of the effect, or of its short view.
+func addEffect(lines *promptLines, r *record) bool {
 	if r.Advisory {
 		lines.add("The agent will do this itself. In its own words, unchecked:")
 	} else {
 		lines.add("What will run (values may come from the agent):")
 	}
-	fields := safetext.Fields(r.body.shownEffect, promptFields, promptWidth)
+	fields, whole := safetext.Outline(r.body.shortView(), promptFields, promptWidth)
 	if n := len(fields); n > 0 && n <= promptFields/2 {
 		// Few fields leave room to show more of each, such as a message's text.
-		fields = safetext.Fields(r.body.shownEffect, n, min(promptFields*promptWidth/n, maxFieldWidth))
+		fields, whole = safetext.Outline(r.body.shortView(), n, min(promptFields*promptWidth/n, maxFieldWidth))
 	}
 	for _, field := range fields {
 		lines.add("  %s", field)
 	}
+	return whole
 }
 
 func (c *call) addRuleOffer(ctx context.Context, lines *promptLines, r *record) error {

@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"context"
 	"maps"
+	"slices"
 	"strings"
 
-	"github.com/planapply/planapply/internal/exactjson"
+	"github.com/planapply/planapply/internal/redact"
 	"github.com/planapply/planapply/risk"
 )
 
@@ -56,7 +57,7 @@ func (c *call) whyReplaced(ctx context.Context) (string, error) {
 	case err == nil:
 		return "", nil
 	case markOf(err) == markStale:
-		return errorText(err), nil
+		return c.errorText(c.rec, err), nil
 	}
 	return "", c.planFailed(ctx, c.rec, err)
 }
@@ -79,7 +80,8 @@ func (c *call) recheckEffect(ctx context.Context, r *record) error {
 	if err != nil || bytes.Equal(effect.json, r.body.effect) {
 		return err
 	}
-	changed := exactjson.Diff(r.body.effect, effect.json)
+	names := c.secretNames(slices.Concat(r.body.notes.Boxed, effect.boxed))
+	changed := redact.Diff(r.body.effect, effect.json, effect.typ, names...)
 	if len(changed) == 0 {
 		return nil // It is only spelled differently.
 	}

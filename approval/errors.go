@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"runtime/debug"
 	"strings"
-
-	"github.com/planapply/planapply/internal/safetext"
 )
 
 // A Code names an outcome other than success. Each is an error that
@@ -198,6 +196,3 @@ func recoverPanic(f func() error) (err error) {
 	returned = true
 	return err
 }
-
-// errorText returns a hook's error as one bounded line, for the model.
-func errorText(err error) string { return safetext.Line(err.Error(), maxMessage) }

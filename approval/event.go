@@ -91,6 +91,8 @@ const (
 	EventRuleRevoked EventKind = "rule_revoked" // A standing rule was revoked.
 	EventPruned      EventKind = "pruned"       // An operator removed old events.
 
+	// EventRevealed says that a reviewer was shown what a guess had masked. Its reason says where.
+	EventRevealed EventKind = "revealed"
 	// EventPinsChanged says that a proxy pinned or hid tools, or that a person accepted them.
 	EventPinsChanged EventKind = "pins_changed"
 	// EventSettingsChanged says that a gate started without a budget that its

@@ -24,8 +24,8 @@ type Plan[E any] struct {
 	// Ticket is what [Op.Apply] takes. It approves nothing.
 	Ticket string `json:"ticket"`
 	Effect E      `json:"effect"`
-	// Shown is the effect as people and models see it: secrets masked, or
-	// [Impact.Details] in its place.
+	// Shown is the effect as a model sees it: secrets masked, or
+	// [Impact.Brief] or [Impact.Details] in its place.
 	Shown         json.RawMessage `json:"plan"`
 	Summary       string          `json:"summary"`
 	Risk          risk.Assessment `json:"risk"`
@@ -85,7 +85,7 @@ func (op *Op[In, E, R]) Plan(ctx context.Context, who Principal, in In, opts *Ca
 		RequestID:     r.ID,
 		Ticket:        made.ticket,
 		Effect:        effect,
-		Shown:         r.body.shownEffect,
+		Shown:         r.body.shortView(),
 		Summary:       r.Summary,
 		Risk:          r.assessment(),
 		NeedsApproval: made.needsApproval,

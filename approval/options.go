@@ -59,8 +59,9 @@ type Options struct {
 	// it waits, for a second at most, so it should be quick. See
 	// [Gate.Subscribe] for durable delivery.
 	OnEvent func(ctx context.Context, e Event)
-	// Logger gets faults at Error and events at Info. The default is
-	// [slog.Default], with events at Debug. It is waited for as OnEvent is.
+	// Logger gets faults at Error and events at Info, with their arguments only
+	// at Debug. The default is [slog.Default], with all of an event at Debug. It
+	// is waited for as OnEvent is.
 	Logger *slog.Logger
 	// Now replaces the store's clock. It is for tests.
 	Now func() time.Time

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/planapply/planapply/internal/redact"
 	"github.com/planapply/planapply/risk"
 )
 
@@ -22,7 +23,7 @@ func (r *record) request(server string) Request {
 		Task:           r.Task,
 		Client:         r.Client,
 		Summary:        r.Summary,
-		Resource:       r.Resource,
+		Resource:       redact.Sentence(r.Resource),
 		Amounts:        maps.Clone(r.Amounts),
 		Risk:           r.assessment(),
 		Digest:         r.Digest,
@@ -47,7 +48,11 @@ func (r *record) request(server string) Request {
 	if r.body != nil {
 		out.Arguments = slices.Clone(r.body.shownArgs)
 		out.Plan = slices.Clone(r.body.shownEffect)
-		out.Preview = r.body.shownPreview()
+		out.PlanIsDetails = r.body.showsDetails()
+		out.Brief = slices.Clone(r.body.brief)
+		out.Preview = r.body.previewText()
+		out.Guessed = slices.Clone(r.body.notes.Guessed)
+		out.GuessedCount = r.body.notes.GuessedCount
 	}
 	return out
 }

@@ -113,9 +113,7 @@ func (r *reporter) toReaderError(ctx context.Context, err error) error {
 // publish hands events to the log and to Options.OnEvent.
 func (r *reporter) publish(ctx context.Context, events ...*Event) {
 	for _, e := range events {
-		if r.logger.Enabled(ctx, r.eventLevel) {
-			r.log(ctx, r.eventLevel, string(e.Kind), eventAttrs(e))
-		}
+		r.logEvent(ctx, e)
 		if r.onEvent == nil {
 			continue
 		}
@@ -129,6 +127,30 @@ func (r *reporter) publish(ctx context.Context, events ...*Event) {
 				r.fault(ctx, "OnEvent failed", err)
 			}
 		})
+	}
+}
+
+// logEvent keeps a call's values to Debug, since they can be a mail's whole body.
+func (r *reporter) logEvent(ctx context.Context, e *Event) {
+	if !r.logger.Enabled(ctx, r.eventLevel) {
+		return
+	}
+	if r.eventLevel == slog.LevelDebug {
+		r.log(ctx, slog.LevelDebug, string(e.Kind), eventAttrs(e))
+		return
+	}
+	bare := *e
+	bare.Arguments = nil
+	if strings.HasPrefix(e.Summary, e.Tool+valuesFollow) {
+		bare.Summary = ""
+	}
+	r.log(ctx, r.eventLevel, string(e.Kind), eventAttrs(&bare))
+
+	// A request's later events repeat the values of its first.
+	isFirst := e.Kind == EventPlanned || e.RequestID == ""
+	if isFirst && e.Arguments != nil && r.logger.Enabled(ctx, slog.LevelDebug) {
+		values := Event{Server: e.Server, RequestID: e.RequestID, Tool: e.Tool, Summary: e.Summary, Arguments: e.Arguments}
+		r.log(ctx, slog.LevelDebug, "arguments", eventAttrs(&values))
 	}
 }
 

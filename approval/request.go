@@ -30,8 +30,18 @@ type Request struct {
 	// [Impact.Details] that stand for it.
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	Plan      json.RawMessage `json:"plan,omitempty"`
-	// Preview is the text of [Action.Preview]. Listings leave it out too.
+	// PlanIsDetails says which of those it is. Listings leave out this and the
+	// four fields after it too.
+	PlanIsDetails bool `json:"plan_is_details,omitempty"`
+	// Brief is the [Impact.Brief], which the model saw in place of Plan.
+	Brief json.RawMessage `json:"brief,omitempty"`
+	// Preview is the text of [Action.Preview].
 	Preview string `json:"preview,omitempty"`
+	// Guessed are the first 20 of the GuessedCount places where something was masked
+	// only on a guess; see [Gate.Reveal]. Each is a path in Plan, a path after
+	// "arguments." or "brief.", or "(summary)", "(resource)" or "(preview)".
+	Guessed      []string `json:"guessed,omitempty"`
+	GuessedCount int      `json:"guessed_count,omitempty"`
 	// Budgets are those that a waiting request would be charged to. Only
 	// [View.Get] and a [Prompt] fill them in.
 	Budgets []Usage `json:"budgets,omitempty"`

@@ -25,6 +25,7 @@ type exchange struct {
 	client  ask.Client
 	who     approval.Principal
 	opts    approval.CallOptions
+	secrets secretFields
 
 	round   *ask.Round          // What an earlier round left, if this is a retry.
 	earlier memo                // That round's payload.
@@ -35,7 +36,7 @@ func (a *Adapter) newExchange(req *mcp.CallToolRequest, action string) *exchange
 	client := ask.ClientOf(req)
 	return &exchange{
 		adapter: a, req: req, action: action, began: time.Now(), client: client,
-		opts: approval.CallOptions{Client: client.Name, Task: taskOf(req), WithoutForm: a.opts.WithoutForm},
+		opts: approval.CallOptions{Client: client.Name, Task: taskOf(req), WithoutForm: a.opts.WithoutForm, ReviewURL: a.opts.ReviewURL},
 	}
 }
 
@@ -46,6 +47,11 @@ type service func(ctx context.Context, x *exchange, args []byte) (*mcp.CallToolR
 // handler is the way into every tool: it identifies the caller and checks the
 // arguments, against input unless that is nil.
 func (a *Adapter) handler(action string, input *schema.Schema, serve service) mcp.ToolHandler {
+	return a.handlerWithSecrets(action, secretFields{}, input, serve)
+}
+
+// handlerWithSecrets is [Adapter.handler] for a tool whose arguments are an author's.
+func (a *Adapter) handlerWithSecrets(action string, secrets secretFields, input *schema.Schema, serve service) mcp.ToolHandler {
 	return func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		if req == nil || req.Params == nil {
 			return nil, errors.New("mcpadapter: the request has no parameters")
@@ -53,6 +59,7 @@ func (a *Adapter) handler(action string, input *schema.Schema, serve service) mc
 		ctx, closeWindow := openReplyWindow(ctx, req)
 		defer closeWindow()
 		x := a.newExchange(req, action)
+		x.secrets = secrets
 		res, err := x.serve(ctx, input, serve)
 		if x.retry != nil {
 			return x.retry, nil
@@ -80,7 +87,7 @@ func (x *exchange) serve(ctx context.Context, input *schema.Schema, serve servic
 
 // refuse audits a refusal that the engine has no part in.
 func (x *exchange) refuse(ctx context.Context, code approval.Code, message string) *approval.Error {
-	return x.adapter.gate.Refuse(ctx, x.who, x.action, code, message, &x.opts)
+	return x.adapter.gate.Refuse(ctx, x.who, x.action, code, x.withoutSecrets(message), &x.opts)
 }
 
 // accept returns a client's arguments in the one form that is shown and run,
@@ -110,10 +117,12 @@ func decode[In any](ctx context.Context, x *exchange, args []byte) (in In, err e
 		return in, nil
 	}
 	if errors.Is(err, errPanic) {
-		x.adapter.fault(ctx, "decoding the arguments failed", x.action, err)
+		x.hookFault(ctx, "decoding the arguments failed", err)
 		err = errors.New("the server could not read the arguments")
 	} else if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		err = fmt.Errorf("%q does not fit the type %s", e.Field, e.Type.Kind()) // Its own text may quote a secret.
+	} else {
+		return in, x.refuseUndecodable(ctx, err)
 	}
 	return in, x.refuse(ctx, approval.ErrInvalidArguments, err.Error())
 }

@@ -133,12 +133,15 @@ func (x *exchange) confirm(ctx context.Context, p approval.Prompt) (approval.Ans
 	return x.answer(ctx, p.Token, reply), nil
 }
 
+// howToAnswer is needed because a client's Accept button looks like an approval.
+const howToAnswer = "Choose a decision before you accept this form. Accepting alone approves nothing."
+
 func form(p approval.Prompt) ask.Question {
 	decision := ask.Field{Name: "decision", Title: "Decision"}
 	for _, choice := range p.Choices {
 		decision.Choices = append(decision.Choices, string(choice))
 	}
-	q := ask.Question{Message: p.Text, Fields: []ask.Field{decision}}
+	q := ask.Question{Message: p.Text + "\n" + howToAnswer, Fields: []ask.Field{decision}}
 	if phrase := p.Request.Phrase; phrase != "" {
 		// Someone who rejects need not type it.
 		q.Fields = append(q.Fields, ask.Field{Name: "confirm", Title: "Confirm", Description: "To approve, type: " + phrase, MayBeEmpty: true})

@@ -65,7 +65,7 @@ func AddPair[In, E, R any](a *Adapter, action approval.Action[In, E, R], opts *P
 	}
 	apply.InputSchema, apply.OutputSchema = ticketInput.Input(), appliedSchema(reflect.TypeFor[R]())
 
-	a.server.AddTool(plan, a.handler(action.Name, input, p.plan))
+	a.server.AddTool(plan, a.handlerWithSecrets(action.Name, secretsOf[In](action.Secrets), input, p.plan))
 	// Some clients add keys of their own to every call. The ticket alone says what runs.
 	a.server.AddTool(apply, a.handler(action.Name, ticketInput.Open(), p.apply))
 }

@@ -17,6 +17,7 @@ func commands(a *cli.App) []cli.Group {
 		{Title: "Decide", Commands: []*cobra.Command{
 			decide.List(a),
 			decide.Show(a),
+			decide.Reveal(a),
 			decide.Approve(a),
 			decide.Reject(a),
 			decide.Watch(a),

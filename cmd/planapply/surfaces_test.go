@@ -127,7 +127,7 @@ func TestPaddingHidesNothingOnAnySurface(t *testing.T) {
 				assert.Contains(t, text, danger, surface)
 			}
 			assert.Regexp(t, c.gap, shown["form"])
-			assert.Contains(t, shown["form"], "planapply show")
+			assert.Contains(t, shown["form"], "Read all of it with `planapply show ")
 			assert.Regexp(t, c.gap, shown["page"])
 			assert.Contains(t, shown["page"], "Read the whole plan")
 		})

@@ -48,6 +48,11 @@ func assignedAt(text string, separator int, loose bool) (span, bool) {
 	if name == "" || !secretKey(name) {
 		return span{}, false
 	}
+	// In a sentence these are as likely to be a currency, or the name of a secret.
+	inQuery := strings.HasSuffix(before, "?"+name) || strings.HasSuffix(before, "&"+name)
+	if !loose && !inQuery && (name == "token" || name == "secret") {
+		return span{}, false
+	}
 	// In "TOKEN= rm x", the value is empty and the rest is a command.
 	if loose && (isColon || text[separator-1] == ' ') {
 		after = strings.TrimLeft(after, " \t")

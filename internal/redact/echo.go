@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"index/suffixarray"
 	"net/url"
 	"reflect"
@@ -62,6 +63,7 @@ func (e EchoSet) addNode(n *exactjson.Node, t reflect.Type) {
 		if t != nil && t.Kind() == reflect.Slice { // Bytes, which the tool has decoded.
 			decoded, _ := base64.StdEncoding.DecodeString(n.Text)
 			e.addText(string(decoded))
+			e.addText(fmt.Sprint(decoded))
 		}
 	}
 	keysAreData := n.Kind == exactjson.Object && (t == nil || t.Kind() != reflect.Struct)
@@ -198,11 +200,4 @@ func isMaskOf(shown, n *exactjson.Node) bool {
 		}
 	}
 	return true
-}
-
-// Echoes masks, in text that may quote data, the strings that masked lacks.
-func Echoes(text string, data, masked []byte) string {
-	echoes := EchoSet{}
-	echoes.addValues([]secretValue{{json: data}})
-	return echoes.Except(masked).Mask(text)
 }

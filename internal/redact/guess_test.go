@@ -60,7 +60,8 @@ func TestShapes(t *testing.T) {
 
 func TestASentenceKeepsItsProse(t *testing.T) {
 	assert.Equal(t, "unexpected token: comma", Sentence("unexpected token: comma"))
-	assert.Equal(t, "dial postgres://app:[secret]@db with token=[secret]", Sentence("dial postgres://app:pw@db with token=abc"))
+	assert.Equal(t, "Swap token=USDC", Sentence("Swap token=USDC"))
+	assert.Equal(t, "dial postgres://app:[secret]@db with /x?token=[secret]", Sentence("dial postgres://app:pw@db with /x?token=abc"))
 }
 
 func TestANameBesideItsValue(t *testing.T) {

@@ -208,8 +208,13 @@ func (m *masker) text(f field, path exactjson.Path) {
 
 // holdsJSON finds an object or a list that was sent as text, as some clients do.
 func holdsJSON(text string) bool {
+	const maxDepth = 64 // A gate's limit of depth does not see inside a string.
 	text = strings.TrimSpace(text)
-	return (strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")) && json.Valid([]byte(text))
+	if !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
+		return false
+	}
+	data := []byte(text)
+	return json.Valid(data) && exactjson.Depth(data) <= maxDepth
 }
 
 // embedded takes over what was found in the JSON that a string holds.

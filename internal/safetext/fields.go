@@ -15,23 +15,28 @@ const (
 	inlineWidth = 100 // the longest array, in bytes, that shares one line
 	maxKey      = 80  // runes of one key, when lines are bounded
 	maxPath     = 120 // bytes of a path that is repeated, when nothing is bounded
-	wideLine    = 120 // runes from which a line has room for the remarks below
+	wideLine    = 120 // runes from which a line has room for the remark below
 
 	lookAlikeRemark = " (look-alike characters)"
-	whereToRead     = ". Read all of it on the review page or with `planapply show`"
 )
 
 // Fields lays out a JSON value as at most maxLines "path: value" lines of at
 // most maxLine runes; a limit that is not positive means none. Strings and odd
 // keys are quoted. Siblings share the lines evenly, so a large one cannot crowd
 // out the rest, and a long list shows both of its ends. If values are left out,
-// the last line says how many and from which fields. If lines are wide and
-// anything is left out or shortened, it also says where to read the whole.
+// the last line says how many and from which fields.
 // With no limits nothing is left out, and a long path is written once and then
 // goes by a label.
 func Fields(data []byte, maxLines, maxLine int) []string {
+	lines, _ := Outline(data, maxLines, maxLine)
+	return lines
+}
+
+// Outline is [Fields] for a caller who can say where to read the rest. whole
+// reports that nothing is left out or shortened.
+func Outline(data []byte, maxLines, maxLine int) (lines []string, whole bool) {
 	if len(data) == 0 {
-		return nil
+		return nil, true
 	}
 	perEnd := 0
 	if maxLines > 0 { // More elements than this fit neither the lines nor one line.
@@ -39,10 +44,10 @@ func Fields(data []byte, maxLines, maxLine int) []string {
 	}
 	root, err := exactjson.ParseSample(data, perEnd)
 	if err != nil {
-		return []string{Line("not JSON: "+quote(string(data)), maxLine)}
+		return []string{Line("not JSON: "+quote(string(data)), maxLine)}, false
 	}
 	if root.Kind == exactjson.Object && len(root.Kids) == 0 {
-		return nil
+		return nil, true
 	}
 	l := layout{maxLine: maxLine, whole: maxLines <= 0 && maxLine <= 0}
 	top := l.measure(&root)
@@ -58,9 +63,9 @@ func Fields(data []byte, maxLines, maxLine int) []string {
 		l.write(&top, "", maxLines-1)
 	}
 	if note := l.note(&top); note != "" {
-		return append(l.out, note)
+		return append(l.out, note), false
 	}
-	return l.out
+	return l.out, !l.shortened
 }
 
 // A block is a value with the room that it takes.
@@ -222,15 +227,8 @@ func (l *layout) fit(s string, limit int) string {
 // note returns the last line, or "" if none is needed. It counts the values
 // that were left out, and names the top-level fields that hold them.
 func (l *layout) note(top *block) string {
-	where := ""
-	if l.maxLine >= wideLine {
-		where = whereToRead
-	}
 	if top.shown == top.values {
-		if !l.shortened || where == "" {
-			return ""
-		}
-		return "… Some text is not shown" + where
+		return ""
 	}
 	text := "… " + count(top.values-top.shown, "more value") + " not shown"
 	names, affected := l.incompleteFields(top)
@@ -239,11 +237,11 @@ func (l *layout) note(top *block) string {
 		if affected > len(names) {
 			full += " and " + count(affected-len(names), "other field")
 		}
-		if l.maxLine <= 0 || utf8.RuneCountInString(full+where) <= l.maxLine {
-			return full + where
+		if l.maxLine <= 0 || utf8.RuneCountInString(full) <= l.maxLine {
+			return full
 		}
 	}
-	return Line(text+where, l.maxLine)
+	return Line(text, l.maxLine)
 }
 
 // incompleteFields counts the top-level fields that lack a value, and names a

@@ -91,10 +91,11 @@ func TestNoShapeOfValueHidesItsEnd(t *testing.T) {
 		"deep lists":      {data: strings.Repeat("[", 30) + quoted + strings.Repeat("]", 30), complete: true},
 		"a full prompt":   {data: `{"a":1,"b":2,"c":3,"d":4,"e":5,"f":6,"g":7,"h":8,"i":9,"j":10,"k":11,"l":"` + strings.Repeat("x", 780) + danger + `"}`},
 	} {
-		lines := Fields([]byte(c.data), 12, 160)
+		lines, whole := Outline([]byte(c.data), 12, 160)
 		assert.LessOrEqual(t, len(lines), 12, name)
 		assert.Contains(t, strings.Join(lines, "\n"), danger, name)
-		assert.Equal(t, !c.complete, strings.Contains(lines[len(lines)-1], "planapply show"), "%s: %q", name, lines)
+		assert.Equal(t, c.complete, whole, "%s: %q", name, lines)
+		assert.Equal(t, !whole, strings.Contains(strings.Join(lines, "\n"), "not shown"), "%s: %q", name, lines)
 		assert.NotContains(t, strings.Join(Fields([]byte(c.data), 0, 0), "\n"), "not shown", name)
 	}
 }

@@ -84,15 +84,22 @@ func printRequest(p *terminal.Printer, r approval.Request) {
 	if !repeats(plan, arguments) {
 		printFields(p, "Arguments, from the agent:", arguments)
 	}
-	if r.Advisory {
+	if r.Brief != nil {
+		printFields(p, "The short view that the agent was given:", safetext.Fields(r.Brief, 0, 0))
+	}
+	switch {
+	case r.Advisory:
 		printFields(p, "The agent does this itself. In its own words, unchecked:", plan)
-	} else {
+	case r.PlanIsDetails:
+		printFields(p, "Plan, as the server describes it (it keeps the exact effect to itself):", plan)
+	default:
 		printFields(p, "Plan (values may come from the agent):", plan)
 	}
 	if r.Preview != "" {
 		lines, _ := safetext.Block(r.Preview, 0, 0)
 		printFields(p, "Preview (its text may come from the agent):", lines)
 	}
+	printGuessed(p, r)
 }
 
 // repeats reports whether every line of arguments is in plan too. The plan of
