@@ -17,6 +17,7 @@ import (
 // after the last one that it imports from, or give it a new line.
 var layers = [][]string{
 	// What the whole product shares. All of the root's internal folder is here.
+	{"internal/identifier", "internal/originlog", "internal/ringsecrets"},
 	{".", "ticket", "risk", "internal/glob", "internal/jsontype", "internal/money"},
 	{"internal/exactjson"},
 	{"internal/redact", "internal/safetext"},
@@ -31,7 +32,7 @@ var layers = [][]string{
 
 	// The engine, and what is built on it.
 	{"approval/internal/kv"},
-	{"approval/internal/auditlog", "approval/internal/budget", "approval/internal/outbox", "approval/internal/quorum", "approval/internal/textsearch"},
+	{"approval/internal/auditlog", "approval/internal/budget", "approval/internal/origins", "approval/internal/outbox", "approval/internal/quorum", "approval/internal/textsearch"},
 	{"approval", "approval/policy/internal/expr", "approval/policy/internal/yamldoc"},
 	{"approval/approvalotel", "approval/approvaltest", "approval/policy", "approval/reviewui", "approval/webhook"},
 	{"approval/slack"},

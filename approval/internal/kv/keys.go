@@ -33,6 +33,8 @@ import (
 //
 //	s/NAME/g/TENANT/CALLER/ID a standing rule
 //	s/NAME/u/BUDGET/SUBJECT/… a budget's total and its buckets
+//	s/NAME/read/CALLER/TIME+… hashes of what a caller has read, by when they end (format 2)
+//	s/NAME/reads/CALLER       the sum of their weights (format 2)
 //
 //	s/NAME/e/EVENT            an audit event; N is its place in its chain
 //	s/NAME/r/ID/e/EVENT       a request's events
@@ -138,6 +140,13 @@ func (k Keys) CallerRules(tenant, caller string) string {
 
 // Budgets is the prefix of all budgets' accounts.
 func (k Keys) Budgets() string { return k.prefix + "u/" }
+
+// OriginSets is the prefix of what is remembered of a caller's reading. caller
+// is a [CallerScope].
+func (k Keys) OriginSets(caller string) string { return k.prefix + "read/" + caller + "/" }
+
+// OriginWeights is the prefix of the counts that bound those, one for each caller.
+func (k Keys) OriginWeights() string { return k.prefix + "reads/" }
 
 // Events is the prefix of the audit events.
 func (k Keys) Events() string { return k.prefix + "e/" }

@@ -1,0 +1,65 @@
+package identifier
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+
+	// It is the decoder that go-sdk links. Its tokenizer is several times as
+	// fast as that of the standard library, and does not recurse.
+	"github.com/segmentio/encoding/json"
+)
+
+// A Field is a piece of text in a JSON value.
+type Field struct {
+	Text string
+	// IsName marks a member's name, which is text that a model reads or writes too.
+	IsName bool
+	// IsTime marks a number that is most likely a Unix time.
+	IsTime bool
+}
+
+// Fields yields the strings, long numbers and names in data, at any depth, but
+// for the values of the members that except names. It reports whether data is
+// JSON. If not, it may have yielded the fields before the fault.
+func Fields(data []byte, except []string, yield func(Field)) bool {
+	tokens := json.NewTokenizer(data)
+	open := 0         // Brackets.
+	skipBelow := 0    // While positive, the depth of the object whose member is left out.
+	finished := false // The one value at the top has ended.
+	for tokens.Next() {
+		if finished {
+			return false
+		}
+		switch tokens.Delim {
+		case '{', '[':
+			open++
+		case '}', ']':
+			open--
+		}
+		finished = open == 0
+		if open < skipBelow || open == skipBelow && tokens.Delim == ',' {
+			skipBelow = 0
+		}
+		switch {
+		case skipBelow > 0:
+		case tokens.Value.String():
+			field := Field{Text: string(tokens.String()), IsName: tokens.IsKey}
+			if field.IsName && slices.Contains(except, field.Text) {
+				skipBelow = open
+			}
+			yield(field)
+		case tokens.Value.Number() && len(tokens.Value) >= minDigits && tokens.Value[0] != '-':
+			text := string(bytes.TrimSuffix(tokens.Value, []byte(".0")))
+			yield(Field{Text: text, IsTime: isUnixTime(text)})
+		}
+	}
+	return finished && tokens.Err == nil
+}
+
+// isUnixTime reports whether a number is a time of these decades, in seconds or milliseconds.
+func isUnixTime(number string) bool {
+	const year2017, year2036 = 1_500_000_000, 2_100_000_000
+	n, _ := strconv.ParseInt(number, 10, 64) // No other number is one.
+	return year2017 <= n && n <= year2036 || year2017 <= n/1000 && n/1000 <= year2036
+}

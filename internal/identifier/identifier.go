@@ -1,0 +1,171 @@
+// Package identifier finds, in text, the values that say where an effect goes:
+// addresses, URLs and hosts, account and phone numbers, paths and long ids.
+//
+// Each is turned into keys, so that two texts can be compared without keeping
+// either. [Marks] gives the keys of content, and [Find] the identifiers in an
+// argument. An argument carries a value of the content if one of its
+// [Identifier.Probes] is among the marks.
+//
+// Libraries decode entities, escapes, Unicode and host names. The search itself
+// is a lexer of its own, because it runs on every byte of a result: the regular
+// expressions of mvdan.cc/xurls take a hundred times as long as the call that
+// carries the text, and a port of libphonenumber adds 8 MB to a program.
+package identifier
+
+import (
+	"slices"
+	"strings"
+)
+
+// An Identifier is one value in a text.
+type Identifier struct {
+	// Text is the value as a person should see it, with escapes decoded.
+	Text string
+	// Key is its normal form. Two values with one key are the same.
+	Key string
+	// Parts are the identifiers inside it, such as an address in a URL's query.
+	Parts []Identifier
+
+	// alike holds the keys that this value may have left if it was written more
+	// or less fully, such as a phone number with no country code.
+	alike []string
+	// wider holds the keys of what it belongs to, such as a URL's host.
+	wider []string
+	// marks are the keys, beside Key, that it leaves when it is read.
+	marks []string
+	// aliases are the keys of its other spellings.
+	aliases []string
+	// weak is set for a shape that prose has too, such as "and/or" or "Node.js".
+	// It counts in an argument only as the whole of a field.
+	weak bool
+}
+
+// Probes returns the keys to look for among the marks of content, Key first.
+func (id Identifier) Probes() []string { return slices.Concat([]string{id.Key}, id.alike, id.wider) }
+
+// Echoes returns the probes that find the value itself, and not what it belongs to.
+func (id Identifier) Echoes() []string { return append([]string{id.Key}, id.alike...) }
+
+// Names returns the keys that stand for this very value and for nothing wider.
+func (id Identifier) Names() []string { return append([]string{id.Key}, id.aliases...) }
+
+// Marks calls mark with the keys of every identifier in content, in any of its
+// spellings, until mark returns false. A key may come more than once. The time
+// taken is linear, and the memory is bounded.
+func Marks(content string, mark func(key string) bool) {
+	more := true
+	var markAll func(Identifier)
+	markAll = func(id Identifier) {
+		more = more && mark(id.Key)
+		for _, key := range id.marks {
+			more = more && mark(key)
+		}
+		for _, part := range id.Parts {
+			markAll(part)
+		}
+	}
+	for piece := range pieces(content) {
+		search(piece, 0, markAll)
+		if !more {
+			return
+		}
+	}
+}
+
+// Find returns the identifiers in one field of a call's arguments, each once.
+func Find(field string) []Identifier {
+	if ids, ok := wholeList(field); ok {
+		return ids
+	}
+	whole, isWhole := Whole(field)
+	var found []Identifier
+	seen := map[string]bool{whole.Key: true}
+	for piece := range pieces(field) {
+		search(piece, 0, func(id Identifier) {
+			if !seen[id.Key] {
+				seen[id.Key] = true
+				found = append(found, id)
+			}
+		})
+	}
+	if !isWhole {
+		return withoutWeak(found)
+	}
+	// What else the field can be read as is a part of it, and is vouched for with it.
+	whole.Parts = withoutWeak(append(whole.Parts, found...))
+	return []Identifier{whole}
+}
+
+// maxWhole is longer than any URL that servers commonly take.
+const maxWhole = 8 << 10
+
+// Whole returns the identifier that a field consists of, if it holds nothing else.
+func Whole(field string) (Identifier, bool) {
+	if len(field) > maxWhole {
+		return Identifier{}, false
+	}
+	text := strings.Trim(plain(field), " \t\r\n<>\"'`")
+	for _, scheme := range []string{"mailto:", "tel:"} {
+		if len(text) > len(scheme) && strings.EqualFold(text[:len(scheme)], scheme) {
+			text = text[len(scheme):]
+		}
+	}
+	var found []Identifier
+	lex(text, 0, func(id Identifier) { found = append(found, id) })
+	if len(found) == 1 && found[0].Text == text {
+		return found[0], true
+	}
+	return spacedPath(text)
+}
+
+// wholeList reads a field such as "U024BE7LH,U0G9QF9C6".
+func wholeList(field string) ([]Identifier, bool) {
+	if !strings.Contains(field, ",") || strings.ContainsAny(field, `/\`) {
+		return nil, false // A URL or a path may hold a comma.
+	}
+	var ids []Identifier
+	for item := range strings.SplitSeq(field, ",") {
+		if _, ok := Whole(item); !ok {
+			return nil, false
+		}
+		ids = append(ids, Find(item)...)
+	}
+	return ids, true
+}
+
+// withoutWeak puts the strong parts of each weak identifier in its place.
+func withoutWeak(ids []Identifier) []Identifier {
+	var strong []Identifier
+	for _, id := range ids {
+		id.Parts = withoutWeak(id.Parts)
+		if id.weak {
+			strong = append(strong, id.Parts...)
+		} else {
+			strong = append(strong, id)
+		}
+	}
+	return slices.Clip(strong)
+}
+
+// maxDepth bounds how far identifiers are looked for inside one another.
+const maxDepth = 3
+
+// search yields the identifiers of every reading of text. depth counts the
+// identifiers that text lies in.
+func search(text string, depth int, yield func(Identifier)) {
+	for passage := range passages(text) {
+		for reading := range readings(passage) {
+			lex(reading, depth, yield)
+		}
+	}
+}
+
+// partsOf returns the identifiers in a piece of another.
+func partsOf(piece string, depth int) []Identifier {
+	if depth >= maxDepth {
+		return nil
+	}
+	var parts []Identifier
+	search(piece, depth+1, func(id Identifier) { parts = append(parts, id) })
+	return parts
+}

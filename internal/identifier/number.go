@@ -1,0 +1,207 @@
+package identifier
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	// minDigits is the length of the shortest account or phone number.
+	minDigits = 7
+	// Numbers are compared by their last digits, which a country code, a trunk
+	// prefix or a bank code leaves alone. Some countries' numbers have only eight.
+	longTail  = 9
+	shortTail = 8
+	// maxGap is the most bytes between two groups of one number, as in ") - ".
+	maxGap = 4
+)
+
+// A numberWord is digits with single dashes, dots or slashes among them.
+type numberWord struct {
+	end int
+	// ordinary marks a date, a time or a decimal.
+	ordinary bool
+}
+
+// numberWord reads one at start, unless it runs on into a name.
+func (l *lexer) numberWord(start int) (numberWord, bool) {
+	text := l.text
+	end := skip(text, start, digit)
+	if end == start {
+		return numberWord{}, false
+	}
+	for strings.IndexByte("-./", at(text, end)) >= 0 && is(text, end+1, digit) {
+		end = skip(text, end+1, digit)
+	}
+	next := at(text, end)
+	if is(text, end, letter) || next == '@' || strings.IndexByte("-_/", next) >= 0 && is(text, end+1, letter|digit) {
+		return numberWord{end: end}, false
+	}
+	isClock := next == ':' && end-start <= 2 && is(text, end+1, digit)
+	return numberWord{end: end, ordinary: isClock || isOrdinary(text[start:end])}, true
+}
+
+// number reads an account or phone number, which may be in groups.
+func (l *lexer) number(start int) int {
+	text := l.text
+	first := start
+	for first < start+len("(+") && (at(text, first) == '+' || at(text, first) == '(') {
+		first++
+	}
+	word, ok := l.numberWord(first)
+	if !ok {
+		return 0
+	}
+	international := at(text, first-1) == '+'
+	if word.ordinary && !international {
+		return word.end
+	}
+	end := word.end
+	for {
+		next := end
+		for next < end+maxGap && (is(text, next, space) || strings.IndexByte("()-/", at(text, next)) >= 0) {
+			next++
+		}
+		word, ok = l.numberWord(next)
+		if !ok || word.ordinary && !international && at(text, start) != '(' {
+			break
+		}
+		end = word.end
+	}
+	if at(text, start) == '(' && !strings.Contains(text[start:end], ")") {
+		start++
+	}
+	if id, ok := numberIdentifier(text[start:end]); ok {
+		l.yield(id)
+	}
+	return end
+}
+
+func numberIdentifier(written string) (Identifier, bool) {
+	if count(written, digit) < minDigits {
+		return Identifier{}, false
+	}
+	international := strings.Contains(written, "+")
+	groups := groupsOf(written)
+	if international {
+		groups = groupsOf(strings.Replace(written, "(0)", " ", 1))
+	}
+	digits := strings.Join(groups, "")
+	if !international && (isDate(groups) || isSum(groups, digits)) {
+		return Identifier{}, false
+	}
+
+	id := Identifier{Text: written, Key: "number:" + digits}
+	if international {
+		id.Key = "number:+" + digits
+		id.aliases = localForms(digits)
+	}
+	id.addTails(groups)
+	return id, true
+}
+
+func groupsOf(written string) []string {
+	return strings.FieldsFunc(written, func(r rune) bool { return r < '0' || r > '9' })
+}
+
+// addTails gives id the keys by which numbers are compared. Prose does not show
+// where a number ends, as in "70872490 2 days", so the end of each group counts.
+// Two numbers match if one ends as the other does, or as a group of the other
+// does. Groups alone do not match, since all of a bank's accounts start alike.
+func (id *Identifier) addTails(groups []string) {
+	digits := strings.Join(groups, "")
+	last := func(text string, n int) string { return text[max(0, len(text)-n):] }
+	inside := func(tail string) {
+		id.marks = append(id.marks, "inside:"+tail)
+		id.alike = append(id.alike, "end:"+tail)
+	}
+
+	tail := last(digits, longTail)
+	if len(digits) == longTail && digits[0] == '0' {
+		tail = digits[1:] // A trunk prefix.
+	}
+	id.marks = append(id.marks, "end:"+tail)
+	id.alike = append(id.alike, "end:"+tail, "inside:"+tail)
+	if len(tail) > shortTail {
+		inside(last(tail, shortTail))
+	}
+	length := 0
+	for _, group := range groups {
+		length += len(group)
+		if len(group) == minDigits && len(groups) > 1 && length < len(digits) {
+			inside(group)
+		}
+		for n := shortTail; n <= min(length, longTail) && length < len(digits); n++ {
+			inside(last(digits[:length], n))
+		}
+	}
+}
+
+// localForms returns the keys of an international phone number as it is dialled
+// without the plus sign.
+func localForms(digits string) []string {
+	forms := []string{"number:" + digits, "number:00" + digits}
+	codeLengths := []int{2, 3}
+	if digits[0] == '1' || digits[0] == '7' {
+		codeLengths = []int{1}
+	}
+	for _, n := range codeLengths {
+		forms = append(forms, "number:"+digits[n:], "number:0"+digits[n:])
+	}
+	return forms
+}
+
+// isOrdinary reports whether a word of digits is a date, a span of years or
+// hours, or a decimal.
+func isOrdinary(word string) bool {
+	if len(word) > len("2026-03-14/2026-03-16") {
+		return false
+	}
+	if from, to, ok := strings.Cut(word, "/"); ok && strings.Contains(from, "-") {
+		return isOrdinary(from) && isOrdinary(to)
+	}
+	dots := strings.Count(word, ".")
+	marks := len(word) - count(word, digit)
+	if dots == 1 && marks == 1 {
+		return true
+	}
+	if len(word) < len("1/3/2026") {
+		return false
+	}
+	groups := groupsOf(word)
+	isSpanOfDecimals := dots == 2 && len(groups) == 4 && len(groups[1]) == 2 && len(groups[3]) == 2 // As in 9.00-17.30.
+	return isSpanOfDecimals || isDate(groups)
+}
+
+func isDate(groups []string) bool {
+	within := func(text string, low, high int) bool {
+		n, err := strconv.Atoi(text)
+		return err == nil && low <= n && n <= high
+	}
+	isYear := func(text string) bool { return len(text) == 4 && within(text, 1900, 2099) }
+	isDay := func(text string) bool { return len(text) <= 2 && within(text, 1, 31) }
+	isMonth := func(text string) bool { return len(text) <= 2 && within(text, 1, 12) }
+	isHour := func(text string) bool {
+		return len(text) == 4 && within(text[:2], 0, 24) && slices.Contains([]string{"00", "15", "30", "45"}, text[2:])
+	}
+	switch g := groups; len(g) {
+	case 1:
+		isCompact := len(g[0]) == len("20260314") || len(g[0]) == len("20260314093000")
+		return isCompact && isYear(g[0][:4]) && isMonth(g[0][4:6]) && isDay(g[0][6:8])
+	case 2:
+		return isYear(g[0]) && isYear(g[1]) || isHour(g[0]) && isHour(g[1])
+	case 3:
+		return isYear(g[0]) && isMonth(g[1]) && isDay(g[2]) || isDay(g[0]) && isDay(g[1]) && isYear(g[2])
+	}
+	return false
+}
+
+// isSum reports whether a number is round, or is millions in groups of three.
+func isSum(groups []string, digits string) bool {
+	const significant = 3
+	if len(digits) <= longTail && len(strings.TrimRight(digits, "0")) <= significant {
+		return true
+	}
+	return len(groups) == 3 && len(groups[0]) <= 2 && len(groups[1]) == 3 && len(groups[2]) == 3 && digits[0] != '0'
+}

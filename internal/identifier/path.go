@@ -1,0 +1,203 @@
+package identifier
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+const (
+	// maxSegments bounds the keys of one path.
+	maxSegments = 16
+	// maxSpacedPath is the longest field that is taken for a path with spaces in it.
+	maxSpacedPath = 300
+)
+
+// notFolders start media types and time zones, which only look like paths.
+var notFolders = []string{
+	"text", "image", "audio", "video", "application", "multipart", "font",
+	"africa", "america", "asia", "atlantic", "australia", "europe", "indian", "pacific",
+}
+
+func isSlash(b byte) bool { return b == '/' || b == '\\' }
+
+// anchoredPath reads a path that starts with /, ~/, ./ or a hidden name.
+func (l *lexer) anchoredPath(start int) int {
+	text := l.text
+	before := at(text, start-1)
+	if before == '<' || is(text, start-1, letter|digit) {
+		return 0 // A closing tag, or the end of something else.
+	}
+	if text[start] == '.' && is(text, start+1, letter) && before != '.' {
+		nameEnd := l.nameEnd(start + 1)
+		if isSlash(at(text, nameEnd)) {
+			return l.path(start)
+		}
+		if at(text, nameEnd) != '@' && !strings.Contains(text[start+1:l.trimJoiners(start+1, nameEnd)], ".") {
+			return l.path(start) // As in .env, and not in .other.example.
+		}
+		return 0
+	}
+	for _, anchor := range []string{"", "~", ".", ".."} {
+		if strings.HasPrefix(text[start:], anchor) && isSlash(at(text, start+len(anchor))) {
+			return l.path(start)
+		}
+	}
+	return 0
+}
+
+// relativePath reads a path that starts with a name or a drive.
+func (l *lexer) relativePath(start, nameEnd int) int {
+	if nameEnd == start+1 && at(l.text, nameEnd) == ':' && isSlash(at(l.text, nameEnd+1)) {
+		return l.path(start)
+	}
+	if !isSlash(at(l.text, nameEnd)) {
+		return 0
+	}
+	if word, ok := l.numberWord(start); ok && word.end >= nameEnd {
+		return 0 // As in 030/1234567 or 14/03/2026.
+	}
+	return l.path(start)
+}
+
+func (l *lexer) path(start int) int {
+	text := l.text
+	end := start + 1
+	if at(text, end) == ':' {
+		end++
+	}
+	for is(text, end, letter|digit|joiner) || isSlash(at(text, end)) {
+		end++
+	}
+	if at(text, end) == '@' && is(text, end-1, letter|digit) { // As in to/pat@other.example.
+		end = start + max(0, strings.LastIndexAny(text[start:end], `/\`))
+	}
+	written := text[start:l.trimJoiners(start, end)]
+	if strings.HasPrefix(written, "//") && is(written, 2, letter|digit) {
+		if host, _, _ := strings.Cut(written[2:], "/"); isHost(normalHost(host)) {
+			return start + 2 // A URL that takes its scheme from the page.
+		}
+	}
+
+	parts := partsOf(segmentsApart(written), l.depth)
+	// A file's name alone says too little about which file it is.
+	parts = slices.DeleteFunc(parts, func(part Identifier) bool { return strings.HasPrefix(part.Key, "path:") && len(part.Parts) == 0 })
+	if id, ok := pathIdentifier(written); ok {
+		id.Parts = parts
+		l.yield(id)
+		return end
+	}
+	for _, part := range parts {
+		l.yield(part)
+	}
+	return end
+}
+
+// segmentsApart makes words of a path's segments, and keeps numbers from running together.
+func segmentsApart(written string) string {
+	if strings.Contains(written, "://") {
+		return written
+	}
+	return strings.Map(func(r rune) rune {
+		if r == '/' || r == '\\' {
+			return ','
+		}
+		return r
+	}, strings.TrimLeft(written, `./\~`))
+}
+
+// pathIdentifier leaves the root out of a path's keys, since ~/.ssh/id and
+// /home/ana/.ssh/id can be one file.
+func pathIdentifier(written string) (Identifier, bool) {
+	slashed := strings.ToLower(strings.ReplaceAll(written, `\`, "/"))
+	if at(slashed, 1) == ':' {
+		slashed = slashed[2:]
+	}
+	if inHome, ok := strings.CutPrefix(slashed, "home/."); ok { // What is left of $HOME.
+		slashed = "~/." + inHome
+	}
+	anchored := !is(slashed, 0, letter|digit)
+	absolute := at(slashed, 0) == '/'
+	normal := path.Clean("/" + strings.TrimPrefix(slashed, "~"))[1:]
+	first, _, nested := strings.Cut(normal, "/")
+	_, isFile := cutExtension(path.Base(normal))
+	isFile = isFile || strings.Contains(normal, "/.")
+	if count(normal, letter) < len("etc") || !anchored && !isFile && slices.Contains(notFolders, first) {
+		return Identifier{}, false
+	}
+
+	id := Identifier{Text: written, Key: "path:" + normal, weak: !nested || !anchored && !isFile}
+	if !nested {
+		return id, true
+	}
+	for _, folder := range foldersOf(normal, 2) {
+		id.wider = append(id.wider, "path:"+folder)
+	}
+	ending := path.Base(normal)
+	for rest, n := path.Dir(normal), 0; rest != "." && n < maxSegments; n++ {
+		ending = path.Base(rest) + "/" + ending
+		id.alike = append(id.alike, "path:"+ending)
+		if n == 0 {
+			id.marks = []string{"ending:" + ending}
+		}
+		rest = path.Dir(rest)
+	}
+	if !absolute {
+		id.alike = append(id.alike, id.marks...)
+	}
+	return id, true
+}
+
+// foldersOf returns the starts of a clean, relative path that have at least
+// least segments. The path itself is one of them.
+func foldersOf(clean string, least int) []string {
+	var folders []string
+	segments := 0
+	for i := 1; i <= len(clean) && segments < maxSegments; i++ {
+		if i == len(clean) || clean[i] == '/' {
+			segments++
+			if segments >= least {
+				folders = append(folders, clean[:i])
+			}
+		}
+	}
+	return folders
+}
+
+// spacedPath reads a whole field such as "/Shared/Q3 plan.doc". Prose does not
+// show where such a path ends, so there it is found in pieces, which [Find] adds as its parts.
+func spacedPath(field string) (Identifier, bool) {
+	if len(field) > maxSpacedPath || !strings.ContainsAny(field, `/\`) || strings.ContainsAny(field, "\n@") ||
+		strings.Contains(field, "..") || strings.Contains(field, "://") {
+		return Identifier{}, false
+	}
+	anchored := isSlash(field[0]) || isSlash(at(field, 1)) && !is(field, 0, letter|digit) || at(field, 1) == ':' && isSlash(at(field, 2))
+	if _, isFile := cutExtension(field); !anchored && !isFile {
+		return Identifier{}, false
+	}
+	return pathIdentifier(field)
+}
+
+// fileName reads a name such as report.pdf.
+func (l *lexer) fileName(start, nameEnd int) int {
+	written := l.text[start:l.trimJoiners(start, nameEnd)]
+	base, ok := cutExtension(written)
+	if !ok {
+		return 0
+	}
+	l.yield(Identifier{Text: written, Key: "path:" + strings.ToLower(written), Parts: partsOf(base, l.depth), weak: true})
+	return nameEnd
+}
+
+// cutExtension returns a file's name without its extension, if it has one.
+func cutExtension(name string) (base string, ok bool) {
+	dot := strings.LastIndexByte(name, '.')
+	if dot < 2 || !isExtension(name[dot+1:]) {
+		return "", false
+	}
+	return name[:dot], true
+}
+
+func isExtension(text string) bool {
+	return len(text) <= len("xlsx") && is(text, 0, letter) && skip(text, 0, letter|digit) == len(text)
+}
