@@ -32,7 +32,7 @@ func (ch *change) appendIndexOps(ops []store.Op, maxOpen int) []store.Op {
 	}
 	for _, key := range has {
 		if !slices.Contains(had, key) {
-			ops = append(ops, store.Put(key, 1, []byte(r.State)))
+			ops = append(ops, store.Put(key, 1, r.entryValue(keys, key)))
 		}
 	}
 
@@ -96,7 +96,7 @@ func (r *record) listingEntries(keys kv.Keys, state State) []string {
 }
 
 // stateEntries returns the keys that r has in its present state. Each ends
-// with r's id, and holds the state that r had when it was added.
+// with r's id.
 func (r *record) stateEntries(keys kv.Keys) []string {
 	var entries []string
 	if r.State.listedApart() {
@@ -119,6 +119,15 @@ func (r *record) stateEntries(keys kv.Keys) []string {
 		entries = append(entries, keys.Reminders()+r.RemindAt.Key()+r.ID)
 	}
 	return append(entries, r.twinEntries(keys)...)
+}
+
+// entryValue returns what one of r's stateEntries holds: the state that r had
+// when it was added or, in a listing of pending requests, its [record.card].
+func (r *record) entryValue(keys kv.Keys, key string) []byte {
+	if r.State == StatePending && slices.Contains(r.listingEntries(keys, StatePending), key) {
+		return r.card()
+	}
+	return []byte(r.State)
 }
 
 // decisionPrefixes returns where people's decisions on requests like r are

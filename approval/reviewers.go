@@ -9,6 +9,7 @@ type reviewers struct {
 	canReview func(ctx context.Context, reviewer Principal, r Request) (bool, error) // May be nil.
 	records   *records
 	report    *reporter
+	shown     shownCache
 }
 
 // allow reports whether who may see and decide r.

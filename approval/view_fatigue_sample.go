@@ -22,41 +22,20 @@ const (
 // surveySample adds to s the latest requests in view that f selects. It returns
 // how many there were.
 func (v View) surveySample(ctx context.Context, f *EventFilter, s *survey) (int, error) {
-	listing := v.listingFor(&Filter{Principal: f.Principal})
-	newest := kv.Under(listing)
-	if !f.Until.IsZero() {
-		newest.To = listing + kv.InstantOf(f.Until).Key()
-	}
-	newest.From = listing + kv.InstantOf(f.Since).Key()
-	newest.Reverse = true
-	newest.Limit = sampleSize
-	index, err := v.g.space.Store.Scan(ctx, newest)
+	selected := Filter{Principal: f.Principal, Tool: f.Tool, Since: f.Since, Until: f.Until}
+	latest, err := v.latest(ctx, v.listingFor(&selected), &selected, sampleSize)
 	if err != nil {
 		return 0, err
 	}
-	sampled := 0
 	var events []*Event
-	for batch := range slices.Chunk(index, kv.BatchSize) {
-		found, err := v.g.records.loadIndexed(ctx, batch)
-		if err != nil {
-			return 0, err
-		}
-		for _, r := range found {
-			r, err := v.selected(ctx, &Filter{Principal: f.Principal, Tool: f.Tool}, r)
-			if err != nil && !v.g.records.goneOrUnreadable(ctx, err) {
-				return 0, err
-			}
-			if r != nil {
-				sampled++
-				events = append(events, r.retell()...)
-			}
-		}
+	for _, r := range latest {
+		events = append(events, r.retell()...)
 	}
 	slices.SortStableFunc(events, func(a, b *Event) int { return a.Time.Compare(b.Time) })
 	for _, e := range events {
 		s.add(e)
 	}
-	return sampled, nil
+	return len(latest), nil
 }
 
 // retell returns the events that a survey counts, as far as r remembers them.

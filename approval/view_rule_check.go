@@ -38,7 +38,7 @@ func (v View) CheckRules(ctx context.Context, rules []Rule) ([]string, error) {
 		latest, known := evidence[scope]
 		if !known {
 			var err error
-			if latest, err = v.latestIn(ctx, scope); err != nil {
+			if latest, err = v.latest(ctx, v.g.space.Keys.Listing(scope, ""), &Filter{}, ruleEvidence); err != nil {
 				return nil, v.g.report.toReaderError(ctx, err)
 			}
 			evidence[scope] = latest
@@ -46,32 +46,6 @@ func (v View) CheckRules(ctx context.Context, rules []Rule) ([]string, error) {
 		reasons[i] = safetext.Line(rule.whyIdle(latest), maxSummary)
 	}
 	return reasons, nil
-}
-
-// latestIn returns those in view of a scope's latest requests, newest first.
-func (v View) latestIn(ctx context.Context, scope string) ([]*record, error) {
-	newest := kv.Under(v.g.space.Keys.Listing(scope, ""))
-	newest.Reverse = true
-	newest.Limit = ruleEvidence
-	index, err := v.g.space.Store.Scan(ctx, newest)
-	if err != nil || len(index) == 0 {
-		return nil, err
-	}
-	found, err := v.g.records.loadIndexed(ctx, index)
-	if err != nil {
-		return nil, err
-	}
-	var visible []*record
-	for _, r := range found {
-		r, err := v.selected(ctx, &Filter{}, r)
-		if err != nil && !v.g.records.goneOrUnreadable(ctx, err) {
-			return nil, err
-		}
-		if r != nil {
-			visible = append(visible, r)
-		}
-	}
-	return visible, nil
 }
 
 // whyIdle says why the rule could cover none of latest, or returns "".

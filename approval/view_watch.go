@@ -11,7 +11,8 @@ import (
 
 // Watch yields each pending request in view, whole and once: those that wait
 // now, oldest first, then others as they arrive. It ends with ctx, or after
-// yielding an error. Of filter, which may be nil, it uses Principal and Tool.
+// yielding an error. Of filter, which may be nil, it ignores State and the
+// fields for paging.
 func (v View) Watch(ctx context.Context, filter *Filter) iter.Seq2[Request, error] {
 	var f Filter
 	if filter != nil {
@@ -145,7 +146,7 @@ func (w *watcher) examine(ctx context.Context, id string) (Request, bool, error)
 		return Request{}, false, err
 	}
 	w.seen[id] = true
-	if !w.filter.matches(r.Caller.ID, r.Tool) {
+	if !w.filter.selects(r, splitSearch(w.filter.Search)) {
 		return Request{}, false, nil
 	}
 	request, err := v.whole(ctx, r)
