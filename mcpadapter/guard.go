@@ -41,6 +41,9 @@ type GuardOptions[In any] struct {
 	Reason string
 	// Scopes are all needed to call the tool.
 	Scopes []string
+	// Secrets name arguments to mask as if they were tagged `planapply:"secret"`,
+	// at any depth and in any letter case.
+	Secrets []string
 	// Version makes waiting requests stale when it changes.
 	Version string
 	// Idempotent is as in [approval.Action]. The handler finds its key with
@@ -115,7 +118,7 @@ func guard[In any](a *Adapter, name string, input *schema.Schema, h mcp.ToolHand
 	if err := checkName(name); err != nil {
 		a.warn("%v", err) // The name is already in use, so it is not ours to refuse.
 	}
-	return a.handler(name, nil, g.serve), nil
+	return a.handlerWithSecrets(name, secretsOf[In](o.Secrets), nil, g.serve), nil
 }
 
 // A guarded is a handler behind the gate.
@@ -159,7 +162,7 @@ func (g *guarded[In]) authorize(ctx context.Context, x *exchange, args *guardedA
 	case err == nil:
 		return nil
 	case errors.Is(err, errPanic):
-		x.adapter.fault(ctx, "Authorize failed", g.name, err)
+		x.hookFault(ctx, "Authorize failed", err)
 		return x.refuse(ctx, approval.ErrUnavailable, "the server could not check the caller's permissions")
 	}
 	return x.refuse(ctx, approval.ErrDenied, err.Error())
@@ -182,7 +185,7 @@ func (g *guarded[In]) action(call *guardedArguments, decoded *In) approval.Actio
 	}
 
 	action := approval.Action[arguments, arguments, *mcp.CallToolResult]{
-		Name: g.name, Reason: o.Reason, Scopes: o.Scopes, Version: o.Version + call.defaultsVersion(),
+		Name: g.name, Reason: o.Reason, Scopes: o.Scopes, Secrets: o.Secrets, Version: o.Version + call.defaultsVersion(),
 		Idempotent: o.Idempotent, Once: o.Once, Timeout: o.Timeout, ApprovalTTL: o.ApprovalTTL, RepeatWindow: o.RepeatWindow,
 	}
 	action.Plan = func(ctx context.Context, c approval.Call, args arguments) (arguments, error) {

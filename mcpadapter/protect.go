@@ -43,6 +43,10 @@ type ProtectOptions struct {
 	// call that is answered with an earlier result, but this hook does.
 	Authorize func(ctx context.Context, c approval.Call, args json.RawMessage) error
 
+	// Secrets name arguments to mask, as in [GuardOptions], in every gated tool.
+	// Protect sees only JSON, so the tags of a handler's type do nothing here.
+	Secrets []string
+
 	// RepeatWindow overrides the gate's, and a negative one turns it off. A tool
 	// with the idempotent hint has none.
 	RepeatWindow time.Duration

@@ -67,6 +67,9 @@ func (s stack) guardOptions(tool *mcp.Tool) GuardOptions[json.RawMessage] {
 	if !valueOf(tool.Annotations).IdempotentHint {
 		o.RepeatWindow = s.repeatWindow()
 	}
+	for _, p := range s {
+		o.Secrets = append(o.Secrets, p.opts.Secrets...)
+	}
 	// Without any hook a standing rule can stand in, so none is made up.
 	if slices.ContainsFunc(s, func(p *protector) bool { return p.opts.RequiresApproval != nil }) {
 		o.RequiresApproval = s.requiresApproval
@@ -158,6 +161,9 @@ func (s stack) describe(tool string, args json.RawMessage) approval.Impact {
 		whole.NeedsPerson = cmp.Or(whole.NeedsPerson, other.NeedsPerson)
 		if whole.Details == nil {
 			whole.Details = other.Details
+		}
+		if whole.Brief == nil {
+			whole.Brief = other.Brief
 		}
 		settings := s[0].adapter.engine.Risk
 		if risk.Assess(tool, other.Risk, settings).Level > risk.Assess(tool, whole.Risk, settings).Level {
