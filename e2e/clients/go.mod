@@ -8,7 +8,10 @@ require (
 	github.com/stretchr/testify v1.12.1
 )
 
-require github.com/dlclark/regexp2/v2 v2.15.0 // indirect
+require (
+	github.com/dlclark/regexp2/v2 v2.15.0 // indirect
+	golang.org/x/net v0.65.0 // indirect
+)
 
 require (
 	github.com/bahlo/generic-list-go v0.2.0 // indirect
