@@ -9,6 +9,7 @@ import (
 	"github.com/planapply/planapply/cmd/planapply/internal/history"
 	"github.com/planapply/planapply/cmd/planapply/internal/operate"
 	"github.com/planapply/planapply/cmd/planapply/internal/policycmd"
+	"github.com/planapply/planapply/cmd/planapply/internal/proxycmd"
 )
 
 // commands lists every subcommand, under its heading in the help.
@@ -34,6 +35,10 @@ func commands(a *cli.App) []cli.Group {
 			check.Lint(a),
 			check.Permissions(a),
 			check.Risk(a),
+		}},
+		{Title: "Gate any MCP server", Commands: []*cobra.Command{
+			proxycmd.Proxy(a),
+			proxycmd.Pins(a),
 		}},
 		{Title: "Write policy", Commands: []*cobra.Command{
 			policycmd.Policy(a),
