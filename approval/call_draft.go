@@ -69,6 +69,9 @@ func (c *call) acceptArguments(ctx context.Context, in any) (arguments, error) {
 // draft runs Plan and Describe, and gives the call a request that is not yet stored.
 func (c *call) draft(ctx context.Context, args arguments) (Impact, error) {
 	r := c.newRecord(args)
+	if c.act.repeatWindow > sameWindow {
+		r.LongRepeatWindow = c.act.repeatWindow
+	}
 	hookCtx, served := c.forHook(ctx, r)
 	effect, err := c.act.plan(hookCtx, served, args.json)
 	if err != nil {

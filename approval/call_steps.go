@@ -34,7 +34,7 @@ func refused(err error) step { return step{err: err} }
 // a ticketless call must start over, such as with a draft that could not be stored.
 func (c *call) drive(ctx context.Context) step {
 	summary := strings.TrimSpace(c.opts.Summary)
-	if summary != c.rec.Summary && (summary != "" || c.opts.ClientPrompt) {
+	if c.rec.Erased == 0 && summary != c.rec.Summary && (summary != "" || c.opts.ClientPrompt) {
 		return refused(newCallError(ErrSummaryMismatch, "the summary given is not the plan's, which is: %s", c.rec.Summary))
 	}
 	for range kv.MaxRounds {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/planapply/planapply/approval/internal/auditlog"
 	"github.com/planapply/planapply/internal/safetext"
 	"github.com/planapply/planapply/risk"
 )
@@ -50,10 +51,13 @@ type Event struct {
 	// Outcome is the code that the caller got, or will get.
 	Outcome Code   `json:"outcome,omitempty"`
 	Reason  string `json:"reason,omitempty"`
-	// Count is how many events a suppressed event stands for.
+	// Count is how many events a suppressed event stands for, or an erased one took the text of.
 	Count int64 `json:"count,omitempty"`
+	// Erased means that [Gate.Erase] has taken its text. Summary then says so.
+	Erased bool `json:"erased,omitempty"`
 
 	audience audience
+	receipt  auditlog.Receipt // The events whose text goes in the write of this one.
 }
 
 // An EventKind says what happened. Later releases may add kinds.
@@ -90,6 +94,7 @@ const (
 	EventRuleAdded   EventKind = "rule_added"   // A standing rule was made.
 	EventRuleRevoked EventKind = "rule_revoked" // A standing rule was revoked.
 	EventPruned      EventKind = "pruned"       // An operator removed old events.
+	EventErased      EventKind = "erased"       // An operator erased a request, or the text of Count events.
 
 	// EventRevealed says that a reviewer was shown what a guess had masked. Its reason says where.
 	EventRevealed EventKind = "revealed"

@@ -53,6 +53,7 @@ func (g *Gate) removeOldData(ctx context.Context, cutoff kv.Instant) (int, error
 		err,
 		budget.RemoveOldBuckets(ctx, g.space, g.space.Keys.Budgets()),
 		g.pruner.removeEndedOnce(ctx),
+		g.records.dropEndedFingerprints(ctx),
 		g.rules.removeExpired(ctx),
 		outbox.RemoveLapsed(ctx, g.space),
 	)

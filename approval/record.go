@@ -59,6 +59,8 @@ type facts struct {
 	Args        json.RawMessage `json:"args"`
 	Created     kv.Instant      `json:"created"`
 	ApprovalTTL time.Duration   `json:"ttl"`
+	// LongRepeatWindow is the action's RepeatWindow, if that is longer than sameWindow.
+	LongRepeatWindow time.Duration `json:"repeat_window,omitempty"`
 }
 
 // progress is what happens to a request.
@@ -124,6 +126,8 @@ type progress struct {
 	// OutcomeUndelivered means that the caller has yet to hear how it ended. A
 	// ticketless caller's next identical call then gets that, not a new request.
 	OutcomeUndelivered bool `json:"owed,omitempty"`
+	// Erased is when it lost its body and its text. [record.erasedCopy] names what stays.
+	Erased kv.Instant `json:"erased,omitempty"`
 
 	// LastEventTime is the stamp of the newest event. Later events must sort after it.
 	LastEventTime kv.Instant `json:"stamp"`
@@ -240,7 +244,7 @@ func (r *record) followed() bool {
 
 // calls returns the ticketless calls whose slots may lead to r.
 func (r *record) calls() []string {
-	if !r.Ticketless {
+	if !r.Ticketless || r.Call == "" {
 		return r.OtherCalls
 	}
 	return append([]string{r.Call}, r.OtherCalls...)

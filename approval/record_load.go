@@ -41,6 +41,10 @@ func (s *records) load(ctx context.Context, id string) (*record, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.Erased != 0 {
+		r.body = &body{}
+		return r, nil
+	}
 	r.body = parseBody(entries[1].Value, r.Digest)
 	if r.body == nil {
 		return nil, &kv.UnreadableError{Key: entries[1].Key, Cause: errors.New("it does not match its digest")}

@@ -39,7 +39,7 @@ func (p *pruner) removeBatch(ctx context.Context, cutoff kv.Instant) ([]store.En
 	ops := make([]store.Op, 0, 8*len(index))
 	for _, e := range index {
 		id := kv.IDIn(e)
-		ops = append(ops, store.Delete(e.Key).If(e.N), store.Delete(keys.Record(id)), store.Delete(keys.Body(id)))
+		ops = append(ops, store.Delete(e.Key).If(e.N), store.Delete(keys.Record(id)), store.Delete(keys.Body(id)), store.Delete(keys.Messages(id)))
 		for key := range strings.SplitSeq(string(e.Value), "\n") {
 			if strings.HasSuffix(key, id) {
 				ops = append(ops, store.Delete(key))

@@ -34,6 +34,7 @@ func (r *record) request(server string) Request {
 		Votes:          r.votes(),
 		Via:            r.Grant.Via,
 		Message:        r.Message,
+		Erased:         r.Erased != 0,
 		IdempotencyKey: r.IdempotencyKey,
 		CreatedAt:      r.Created.Time(),
 		FinishedAt:     r.Finished.Time(),

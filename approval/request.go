@@ -65,6 +65,8 @@ type Request struct {
 	Message string `json:"message,omitempty"`
 	// Result is shown only to the caller, and only if it was kept.
 	Result json.RawMessage `json:"result,omitempty"`
+	// Erased means that [Gate.Erase] has taken what it said. Summary then says so.
+	Erased bool `json:"erased,omitempty"`
 	// IdempotencyKey finds the effect at a service that was given it.
 	IdempotencyKey string `json:"idempotency_key"`
 

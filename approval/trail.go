@@ -2,7 +2,6 @@ package approval
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"sync/atomic"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/approval/internal/outbox"
 	"github.com/planapply/planapply/approval/store"
-	"github.com/planapply/planapply/internal/exactjson"
 )
 
 // A trail writes events: to the audit log, and to the outboxes of the
@@ -80,28 +78,6 @@ func (t *trail) write(ctx context.Context, notBefore kv.Instant, events []*Event
 		outbox.Wake(t.space, s.ID)
 	}
 	return err
-}
-
-// eventText is the part of an event that can be erased: whatever a caller or a
-// person may have written. Its tags are those of [Event].
-type eventText struct {
-	Arguments json.RawMessage `json:"arguments,omitempty"`
-	Summary   string          `json:"summary,omitempty"`
-	Reason    string          `json:"reason,omitempty"`
-}
-
-// splitEvent parts an event into what lasts and what can be erased.
-func splitEvent(e *Event) (auditlog.Event, error) {
-	text, err := exactjson.Marshal(&eventText{Arguments: e.Arguments, Summary: e.Summary, Reason: e.Reason})
-	if err != nil {
-		return auditlog.Event{}, err
-	}
-	lasting := *e
-	lasting.Arguments = nil
-	lasting.Summary = ""
-	lasting.Reason = ""
-	facts, err := exactjson.Marshal(&lasting)
-	return auditlog.Event{ID: e.ID, RequestID: e.RequestID, Facts: facts, Text: text}, err
 }
 
 // audit stores an event that changes no request, together with ops.

@@ -19,7 +19,7 @@ type SubscribeOptions struct {
 	// Kinds, if given, are the only kinds of event to deliver. Beside the usual
 	// ones they can name those that follow a request which was queued, voted on
 	// by a reviewer, or unknown: voted, raised, reminder, blocked, withdrawn,
-	// applied, failed and stale. Without Kinds a withdrawal comes as rejected.
+	// applied, failed, stale and erased. Without Kinds a withdrawal comes as rejected.
 	Kinds []EventKind
 }
 
@@ -84,7 +84,7 @@ func (g *Gate) Subscribe(ctx context.Context, name string, deliver func(context.
 
 var deliverableKinds = []EventKind{
 	EventQueued, EventApproved, EventRejected, EventExpired, EventUnknown, EventResolved,
-	EventVoted, EventRaised, EventReminder, EventBlocked, EventWithdrawn, EventApplied, EventFailed, EventStale,
+	EventVoted, EventRaised, EventReminder, EventBlocked, EventWithdrawn, EventApplied, EventFailed, EventStale, EventErased,
 }
 
 // An audience says which subscribers hear of an event.

@@ -96,10 +96,19 @@ func joinObjects(first, second []byte) []byte {
 	return append(joined, second[1:]...)
 }
 
-// Decode reads an entry of either format into one value. Its error is a
-// [*kv.UnreadableError].
+// ErasedSummary stands where a summary was, so that no surface shows a blank.
+const ErasedSummary = "[erased]"
+
+var erasedText = []byte(`{"erased":true,"summary":"` + ErasedSummary + `"}`)
+
+// Decode reads an entry of either format into one value. One that has lost its
+// text reads as having erasedText. The error is a [*kv.UnreadableError].
 func Decode[T any](e store.Entry, into *T) error {
 	facts, text, hasText := bytes.Cut(e.Value, newline)
+	if !hasText && IsErased(e) {
+		text = erasedText
+		hasText = true
+	}
 	// The facts are read last, so that no text can overwrite them.
 	if hasText {
 		if err := kv.Decode(store.Entry{Key: e.Key, Value: text}, into); err != nil {

@@ -18,6 +18,7 @@ import (
 //
 //	s/NAME/r/ID               a request's record; N is a random version
 //	s/NAME/r/ID/b             its body
+//	s/NAME/r/ID/m             where Slack shows it
 //	s/NAME/i/SCOPE/STATE/…    listings, in order of creation
 //	s/NAME/d/DEADLINE+ID      waiting requests, by deadline
 //	s/NAME/f/TIME+ID          finished requests, by time, each with its other keys
@@ -27,6 +28,8 @@ import (
 //	s/NAME/m/INTENT/…         the requests of one intent or key, by how far they got (format 2)
 //	s/NAME/once/TIME+ID       which of those entries to remove when a Once ends (format 2)
 //	s/NAME/remind/TIME+ID     queued requests, by when their reminder is due (format 2)
+//	s/NAME/erasing/ID         requests whose erasure has begun and not ended (format 2)
+//	s/NAME/erased/TIME+ID     erased requests, by when their fingerprints go (format 2)
 //	s/NAME/l/RESOURCE         the request that holds a resource
 //	s/NAME/n/CALLER           a count of open requests
 //	s/NAME/k/CALLER+TOOL      a count of approvals since the last rejection
@@ -80,6 +83,15 @@ func (k Keys) Record(id string) string { return k.prefix + "r/" + id }
 
 // Body is the key of a request's arguments and effect.
 func (k Keys) Body(id string) string { return k.prefix + "r/" + id + "/b" }
+
+// Messages is the key that says where Slack shows a request.
+func (k Keys) Messages(id string) string { return k.prefix + "r/" + id + "/m" }
+
+// Erasing is the prefix of the requests whose erasure has begun and not ended.
+func (k Keys) Erasing() string { return k.prefix + "erasing/" }
+
+// Fingerprinted is the prefix of the erased requests that still have their fingerprints.
+func (k Keys) Fingerprinted() string { return k.prefix + "erased/" }
 
 // Listing is the prefix of the requests of a scope in a state, or in any state
 // if that is empty.
@@ -168,6 +180,9 @@ func (k Keys) Retired() string { return k.prefix + "retired" }
 
 // Subscribers is the prefix of the subscribers.
 func (k Keys) Subscribers() string { return k.prefix + "w/" }
+
+// Outboxes is the prefix of all undelivered events.
+func (k Keys) Outboxes() string { return k.prefix + "o/" }
 
 // Outbox is the prefix of a subscriber's undelivered events.
 func (k Keys) Outbox(subscriber string) string { return k.prefix + "o/" + subscriber + "/" }
