@@ -118,6 +118,9 @@ func (r *record) stateEntries(keys kv.Keys) []string {
 	if r.State == StatePending && r.RemindAt != 0 {
 		entries = append(entries, keys.Reminders()+r.RemindAt.Key()+r.ID)
 	}
+	if r.Erased != 0 && r.Call != "" {
+		entries = append(entries, keys.Fingerprinted()+r.fingerprintsEnd().Key()+r.ID)
+	}
 	return append(entries, r.twinEntries(keys)...)
 }
 
@@ -133,9 +136,11 @@ func (r *record) entryValue(keys kv.Keys, key string) []byte {
 // decisionPrefixes returns where people's decisions on requests like r are
 // indexed: those with its arguments, and those with its effect.
 func (r *record) decisionPrefixes(keys kv.Keys) []string {
-	prefixes := []string{keys.Decisions(r.Call)}
-	if r.Intent != "" {
-		prefixes = append(prefixes, keys.Decisions(r.Intent))
+	var prefixes []string
+	for _, fingerprint := range []string{r.Call, r.Intent} {
+		if fingerprint != "" { // An erased request loses both.
+			prefixes = append(prefixes, keys.Decisions(fingerprint))
+		}
 	}
 	return prefixes
 }

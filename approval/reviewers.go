@@ -32,6 +32,9 @@ func (rv *reviewers) allow(ctx context.Context, who Principal, r *record) (bool,
 		allowed, err = rv.canReview(ctx, who.clone(), r.request(rv.server))
 		return err
 	})
+	if err != nil && r.Erased != 0 {
+		return false, nil // It has no arguments for the hook to read, and must not fail every listing.
+	}
 	if err != nil {
 		rv.report.fault(ctx, "CanReview failed", err)
 		return false, newCallError(ErrUnavailable, "the server could not check the reviewer").withCause(err)

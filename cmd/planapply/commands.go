@@ -48,6 +48,7 @@ func commands(a *cli.App) []cli.Group {
 			operate.Keygen(a),
 			operate.Migrate(a),
 			operate.Prune(a),
+			operate.Erase(a),
 		}},
 	}
 }
