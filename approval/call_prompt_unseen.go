@@ -21,26 +21,34 @@ func (c *call) addUnseen(lines *promptLines, r *record, whole bool) {
 	if b.showsDetails() {
 		lines.add("This is the server's description. It keeps the exact effect to itself.")
 	}
-	if !whole {
-		lines.add("%s", c.whereTo("Read all of it", "show", r.ID))
-	}
-	if b.notes.GuessedCount > 0 {
+	guessed := b.notes.GuessedCount > 0
+	if guessed {
 		const named = 3
 		lines.add("Hidden on a guess that it is secret: %s.", b.notes.nameGuessed(named))
-		lines.add("%s", c.whereTo("A reviewer can reveal it", "reveal", r.ID))
+	}
+	if whole && !guessed {
+		return
+	}
+
+	// No other process can open a memory store, so the command is of no use there.
+	if _, inMemory := c.g.space.Store.(*store.Memory); inMemory && c.opts.ReviewURL == "" {
+		lines.add("This server names no place to see the rest of request %s. If it could matter, reject.", r.ID)
+		return
+	}
+	if !whole {
+		lines.add("Read all of it %s", c.where("show", r.ID))
+	}
+	if guessed {
+		lines.add("A reviewer can reveal what is hidden %s", c.where("reveal", r.ID))
 	}
 }
 
-// whereTo ends a sentence with the page or the subcommand that does something,
-// or says that there is neither.
-func (c *call) whereTo(do, subcommand, id string) string {
+// where ends a sentence with the request's page, or else with a subcommand.
+func (c *call) where(subcommand, id string) string {
 	if c.opts.ReviewURL != "" {
-		return fmt.Sprintf("%s at %s/requests/%s", do, strings.TrimRight(c.opts.ReviewURL, "/"), id)
+		return fmt.Sprintf("at %s/requests/%s", strings.TrimRight(c.opts.ReviewURL, "/"), id)
 	}
-	if _, inMemory := c.g.space.Store.(*store.Memory); inMemory { // No other process can open it.
-		return fmt.Sprintf("This server names no place to see the rest of request %s. If it could matter, reject.", id)
-	}
-	return fmt.Sprintf("%s with `planapply %s %s`.", do, subcommand, id)
+	return fmt.Sprintf("with `planapply %s %s`.", subcommand, id)
 }
 
 // nameGuessed lists some of the paths at which a guess hid something, and counts the others.
