@@ -17,7 +17,7 @@ import (
 // nothing of this project.
 func TestAdviceOnReferenceServers(t *testing.T) {
 	t.Parallel()
-	require.NoError(t, build("../..", "./cmd/planapply"))
+	require.NoError(t, buildCommand())
 	for name, want := range map[string]struct{ findings, allow, ask []string }{
 		"filesystem": {
 			findings: []string{"edit_file mixed-read-write", "edit_file ungated", "move_file ungated", "write_file ungated"},

@@ -4,7 +4,7 @@
 // answer to a question; each line out is a result, an error, or a question.
 import { createInterface } from "node:readline";
 
-const { library, modern, command, url, token, capabilities } = JSON.parse(process.argv[2]);
+const { library, modern, command, url, token, capabilities, sample, roots } = JSON.parse(process.argv[2]);
 const send = (message) => process.stdout.write(JSON.stringify(message) + "\n");
 
 async function load() {
@@ -13,11 +13,11 @@ async function load() {
       import("@modelcontextprotocol/client"),
       import("@modelcontextprotocol/client/stdio"),
     ]);
-    return { ...main, ...stdio, elicitation: "elicitation/create" };
+    return { ...main, ...stdio, elicitation: "elicitation/create", sampling: "sampling/createMessage", roots: "roots/list" };
   }
   const paths = ["client/index.js", "client/stdio.js", "client/streamableHttp.js", "types.js"];
   const sdk = Object.assign({}, ...(await Promise.all(paths.map((p) => import(`@modelcontextprotocol/sdk/${p}`)))));
-  return { ...sdk, elicitation: sdk.ElicitRequestSchema };
+  return { ...sdk, elicitation: sdk.ElicitRequestSchema, sampling: sdk.CreateMessageRequestSchema, roots: sdk.ListRootsRequestSchema };
 }
 
 const sdk = await load();
@@ -32,6 +32,9 @@ if (capabilities.elicitation) {
     return new Promise((resolve) => send({ question: params, number: waiting.push(resolve) - 1 }));
   });
 }
+
+if (capabilities.sampling) client.setRequestHandler(sdk.sampling, () => sample);
+if (capabilities.roots) client.setRequestHandler(sdk.roots, () => ({ roots }));
 
 const transport = url
   ? new sdk.StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: { Authorization: `Bearer ${token}` } } })
@@ -55,6 +58,11 @@ const commands = {
   list: () => client.listTools(),
   call: (params) => client.callTool(params),
   read: (params) => client.readResource(params),
+  "resources/list": () => client.listResources(),
+  "resources/templates/list": () => client.listResourceTemplates(),
+  "prompts/list": () => client.listPrompts(),
+  "prompts/get": (params) => client.getPrompt(params),
+  "completion/complete": (params) => client.complete(params),
 };
 
 for await (const line of createInterface({ input: process.stdin })) {

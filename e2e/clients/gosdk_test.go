@@ -17,7 +17,7 @@ func dialGoSDK(t *testing.T, s *session) (conn, error) {
 	if s.url != "" {
 		transport = &mcp.StreamableClientTransport{Endpoint: s.url, HTTPClient: &http.Client{Transport: bearer(s.token())}}
 	}
-	c := mcp.NewClient(&mcp.Implementation{Name: s.name, Version: "1"}, opts)
+	c := newGoClient(s, opts)
 	// Not an ElicitationHandler, whose ill-formed answers would never reach the server.
 	c.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
@@ -33,6 +33,21 @@ func dialGoSDK(t *testing.T, s *session) (conn, error) {
 	}
 	t.Cleanup(func() { cs.Close() })
 	return goSDK{cs}, nil
+}
+
+//nolint:staticcheck // Roots and sampling are deprecated, and servers still use them.
+func newGoClient(s *session, opts *mcp.ClientOptions) *mcp.Client {
+	if s.root != "" {
+		opts.Capabilities.RootsV2 = &mcp.RootCapabilities{ListChanged: true}
+		opts.CreateMessageHandler = func(context.Context, *mcp.CreateMessageRequest) (*mcp.CreateMessageResult, error) {
+			return convert[*mcp.CreateMessageResult](sample), nil
+		}
+	}
+	c := mcp.NewClient(&mcp.Implementation{Name: s.name, Version: "1"}, opts)
+	if s.root != "" {
+		c.AddRoots(&mcp.Root{URI: s.root})
+	}
+	return c
 }
 
 type bearer string
@@ -53,4 +68,25 @@ func (c goSDK) call(ctx context.Context, tool string, args object) (any, error) 
 
 func (c goSDK) read(ctx context.Context, uri string) (any, error) {
 	return c.ReadResource(ctx, &mcp.ReadResourceParams{URI: uri})
+}
+
+// do makes the requests that have no method of their own in conn.
+func (c goSDK) do(ctx context.Context, method string, params object) (any, error) {
+	switch method {
+	case "resources/list":
+		return c.ListResources(ctx, nil)
+	case "resources/templates/list":
+		return c.ListResourceTemplates(ctx, nil)
+	case "prompts/list":
+		return c.ListPrompts(ctx, nil)
+	case "prompts/get":
+		return c.GetPrompt(ctx, convert[*mcp.GetPromptParams](params))
+	case "completion/complete":
+		return c.Complete(ctx, convert[*mcp.CompleteParams](params))
+	case "call":
+		return c.CallTool(ctx, convert[*mcp.CallToolParams](params))
+	case "read":
+		return c.ReadResource(ctx, convert[*mcp.ReadResourceParams](params))
+	}
+	panic("no such request: " + method)
 }

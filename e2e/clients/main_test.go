@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -53,6 +54,9 @@ func build(module, pkg string) error {
 	}
 	return nil
 }
+
+// buildCommand puts planapply in bin, for the first test that needs it.
+var buildCommand = sync.OnceValue(func() error { return build("../..", "./cmd/planapply") })
 
 // The transports of the server.
 const (

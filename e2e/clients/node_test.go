@@ -26,6 +26,7 @@ func dialNode(library string) func(*testing.T, *session) (conn, error) {
 		options, err := json.Marshal(object{
 			"library": library, "modern": s.modern(), "capabilities": s.capabilities(),
 			"command": s.command, "url": s.url, "token": s.token(),
+			"sample": sample, "roots": []object{{"uri": s.root}},
 		})
 		if err != nil {
 			return nil, err

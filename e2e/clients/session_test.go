@@ -53,7 +53,8 @@ type session struct {
 	client
 	*server
 	user  string
-	forms bool // It declares both forms and links, or neither.
+	forms bool   // It declares both forms and links, or neither.
+	root  string // If set, it also declares sampling, and roots with this one.
 	conn  conn
 	tools []string
 
@@ -65,11 +66,14 @@ type session struct {
 // connect checks the version that was negotiated, and lists the tools, without
 // which the TypeScript clients check no result against its schema.
 func (c client) connect(t *testing.T, to *server, user string, forms bool) *session {
-	s := &session{client: c, server: to, user: user, forms: forms}
+	return (&session{client: c, server: to, user: user, forms: forms}).open(t)
+}
+
+func (s *session) open(t *testing.T) *session {
 	var err error
-	s.conn, err = c.dial(t, s)
+	s.conn, err = s.dial(t, s)
 	require.NoError(t, err)
-	require.Equal(t, c.version, s.conn.negotiated())
+	require.Equal(t, s.version, s.conn.negotiated())
 	list, err := s.conn.list(t.Context())
 	require.NoError(t, err)
 	for _, tool := range convert[struct{ Tools []struct{ Name string } }](list).Tools {
@@ -81,11 +85,19 @@ func (c client) connect(t *testing.T, to *server, user string, forms bool) *sess
 func (s *session) token() string { return "token-of-" + s.user }
 
 func (s *session) capabilities() object {
-	if !s.forms {
-		return object{}
+	capabilities := object{}
+	if s.forms {
+		capabilities["elicitation"] = object{"form": object{}, "url": object{}}
 	}
-	return object{"elicitation": object{"form": object{}, "url": object{}}}
+	if s.root != "" {
+		capabilities["sampling"] = object{}
+		capabilities["roots"] = object{"listChanged": true}
+	}
+	return capabilities
 }
+
+// sample is what every client's model says.
+var sample = object{"role": "assistant", "model": "small", "content": object{"type": "text", "text": "A sample."}}
 
 type question struct {
 	Mode, Message, URL string
