@@ -34,6 +34,8 @@ type tool struct {
 	// planSchema is nil for an action, whose effect's type is not published.
 	planSchema json.RawMessage
 	readOnly   bool
+	// openWorld means that it says so itself. The default of MCP is that every tool is.
+	openWorld bool
 	// dangerous means that a glob in pass skips it.
 	dangerous bool
 	byName    risk.Assessment
@@ -64,6 +66,7 @@ func inspect(listed []*mcp.Tool, words *risk.Options) []tool {
 		t.dangerous = t.byName.Level >= risk.High
 		if hints := l.Annotations; hints != nil {
 			t.readOnly = hints.ReadOnlyHint
+			t.openWorld = hints.OpenWorldHint != nil && *hints.OpenWorldHint
 			t.dangerous = t.dangerous || hints.DestructiveHint != nil && *hints.DestructiveHint
 		}
 		tools = append(tools, t)

@@ -30,7 +30,8 @@ func Starter(tools []*mcp.Tool, opts *StarterOptions) []byte {
 		opts = &StarterOptions{}
 	}
 	var reads, others []tool
-	for _, t := range inspect(tools, opts.Risk) {
+	inspected := inspect(tools, opts.Risk)
+	for _, t := range inspected {
 		switch {
 		case t.action == "":
 		case t.surelyReads():
@@ -56,6 +57,7 @@ func Starter(tools []*mcp.Tool, opts *StarterOptions) []byte {
 		}
 		writeStarterEntry(&out, t)
 	}
+	writeStarterOrigins(&out, inspected)
 	out.WriteString(starterTail)
 	return []byte(out.String())
 }
