@@ -177,6 +177,29 @@ func TestAnythingButTheUpstreamsAnswerIsUnknown(t *testing.T) {
 	}
 }
 
+func TestStoppingTheProxyInACallLeavesItUnknown(t *testing.T) {
+	everyRoute(t, func(t *testing.T, r *rig) {
+		heard := make(chan struct{})
+		defer close(heard)
+		r.add(toolNamed("send_mail", nil), func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			r.stop()
+			<-heard
+			return says("done"), nil
+		})
+		r.answers(approves).connect().call("send_mail", nil).refused(approval.ErrUnknown)
+	})
+}
+
+func TestABusyUpstreamIsNotSentTheCallAgain(t *testing.T) {
+	r := newRig(t, route{client: legacy, upstream: modern})
+	r.add(toolNamed("send_mail", nil), func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{}}, nil
+	})
+	_, err := r.answers(approves).connect().session.CallTool(t.Context(), &mcp.CallToolParams{Name: "send_mail"})
+	assert.ErrorContains(t, err, "busy")
+	assert.Len(t, r.sent(), 1)
+}
+
 func TestASlowCallIsRunningAndThenUnknown(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, route{client: legacy, upstream: legacy})

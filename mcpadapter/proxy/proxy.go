@@ -69,7 +69,7 @@ func Serve(ctx context.Context, client mcp.Transport, gate *approval.Gate, upstr
 	}
 	p.relay = relay.New(ctx, conn, keeper{p})
 	defer p.own.close()
-	defer p.stopWatching()
+	defer func() { p.stopWatching() }() // It is set once the upstream is open.
 
 	if upstream.URL != "" || hasPreviews(p.policy()) {
 		if proceed, err := p.rehearseUnlessClientSpeaks(ctx, source); !proceed {

@@ -61,6 +61,7 @@ type rig struct {
 	gate     *approval.Gate
 	sdk      *mcp.Client
 	session  *mcp.ClientSession
+	stop     func()     // Ends the context of Serve.
 	returned chan error // What Serve returned.
 
 	mu    sync.Mutex
@@ -121,7 +122,9 @@ func (r *rig) serve() mcp.Transport {
 	returned := make(chan error, 1)
 	r.returned = returned
 	var serving sync.WaitGroup
-	serving.Go(func() { returned <- proxy.Serve(r.t.Context(), far, r.gate, r.upstream, &r.opts) })
+	ctx, stop := context.WithCancel(r.t.Context())
+	r.stop = stop
+	serving.Go(func() { returned <- proxy.Serve(ctx, far, r.gate, r.upstream, &r.opts) })
 	r.t.Cleanup(serving.Wait)
 	return near
 }

@@ -132,7 +132,11 @@ func (c *httpConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 
 // Write implements [mcp.Connection].
 func (c *httpConn) Write(ctx context.Context, message jsonrpc.Message) error {
-	if req, ok := message.(*jsonrpc.Request); ok && !req.IsCall() && c.isModern() {
+	req, isRequest := message.(*jsonrpc.Request)
+	switch {
+	case isRequest && req.IsCall():
+		ctx = c.untilClosed(ctx)
+	case isRequest && c.isModern():
 		return nil // There is no session to notify. A call is cancelled by closing its stream.
 	}
 	err := c.Connection.Write(ctx, message)
@@ -141,6 +145,15 @@ func (c *httpConn) Write(ctx context.Context, message jsonrpc.Message) error {
 		return own
 	}
 	return transportError(err)
+}
+
+// untilClosed returns a context that also ends with the connection. go-sdk
+// would go on waiting for a call's response after that.
+func (c *httpConn) untilClosed(ctx context.Context) context.Context {
+	ctx, cancel := context.WithCancel(ctx)
+	forget := context.AfterFunc(c.open, cancel)
+	context.AfterFunc(ctx, func() { forget() })
+	return ctx
 }
 
 // Close implements [mcp.Connection].

@@ -55,6 +55,8 @@ func (l *Link) Listen(ctx context.Context, wanted mcp.NotificationSubscriptions,
 }
 
 func (l *Link) listenOnce(ctx context.Context, params wire.Object, acknowledge func()) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	req := &jsonrpc.Request{ID: l.peer.NewID(), Method: MethodListen, Params: l.inUpstreamEra(params)}
 	key := string(wire.Encode(req.ID.Raw()))
 	l.acknowledged.Store(key, acknowledge)

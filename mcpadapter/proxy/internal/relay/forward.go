@@ -34,6 +34,10 @@ func (r *Relay) Forward(ctx context.Context, req *Request) (json.RawMessage, err
 		if !AsksForInput(result) {
 			return asLegacyResult(result), nil
 		}
+		if len(result.Object("inputRequests")) == 0 && !result.Has("requestState") {
+			// A retry would be the very same request, which only the client may choose to send.
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the server is busy; try again later"}
+		}
 		if round == maxRounds {
 			return nil, unanswered(fmt.Sprintf("it still had questions after %d rounds", maxRounds))
 		}
