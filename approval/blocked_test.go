@@ -57,6 +57,28 @@ func TestALastCheckThatOutlastsTheTimeoutRunsNothing(t *testing.T) {
 	}
 }
 
+func TestACheckThatIsStuckHoldsNoLaterCallPastTheTimeout(t *testing.T) {
+	bubble(t, func(t *testing.T, s *shop) {
+		op := s.op(func(a *refundAction) {
+			a.Timeout = 5 * time.Second
+			a.Recheck = func(ctx context.Context, _ approval.Call, _ refundArgs, _ refund) error {
+				kept, cancel := context.WithTimeout(ctx, time.Hour)
+				defer cancel()
+				<-kept.Done()
+				return kept.Err()
+			}
+		})
+		p := s.plan(op, small)
+		for range 3 {
+			start := time.Now()
+			_, err := op.Apply(s.ctx, ana, p.Ticket, nil)
+			assert.Error(t, err)
+			assert.Equal(t, 5*time.Second, time.Since(start))
+		}
+		s.ran(0)
+	})
+}
+
 // A stuckHandler is a log handler that calls wait for each line.
 type stuckHandler struct {
 	slog.Handler

@@ -12,13 +12,14 @@ import (
 // A request that is pending or approved can run later, with its caller gone. So
 // when a call cannot start one, "nothing ran" is not the whole truth: a model
 // that hears only that will get the job done another way, and it is done twice.
+// A planned request is noted too, since a reviewer can approve one unasked.
 
 // noteRefusal records that the call's request could not start, and then tells
 // the caller that it may yet run. The write is conditional, so if a worker has
 // just claimed the request, the call goes on and reports that instead.
 func (c *call) noteRefusal(ctx context.Context, last step) step {
 	r := c.rec
-	if last.err == nil || r == nil || !r.stored() || r.State != StatePending && r.State != StateApproved {
+	if last.err == nil || r == nil || !r.stored() || !r.State.Waiting() {
 		return last
 	}
 	refusal := c.g.report.toPublicError(ctx, last.err)
@@ -35,7 +36,7 @@ func (c *call) noteRefusal(ctx context.Context, last step) step {
 			refusal = c.g.report.toPublicError(ctx, err)
 		}
 	}
-	if blocked {
+	if blocked && r.State != StatePlanned {
 		refusal.Next = r.adviceForBlocked() + " " + refusal.Next
 	}
 	return refused(refusal)

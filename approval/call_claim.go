@@ -23,7 +23,7 @@ func (c *call) claimFirst(ctx context.Context, p permit) step {
 	}
 	// A last check that keeps failing must not write a claim and its events each time.
 	if c.rec.HandedBack {
-		if err := c.recheck(ctx, c.rec); err != nil && markOf(err) != markStale {
+		if err := c.recheckInTime(ctx, c.rec); err != nil && markOf(err) != markStale {
 			return refused(c.planFailed(ctx, c.rec, err))
 		}
 	}
@@ -96,6 +96,9 @@ func (c *call) continuePaused(ctx context.Context) step {
 	if why := c.act.differenceFrom(c.rec); why != "" {
 		return c.endPause(ctx, why)
 	}
+	if c.rec.Attempt.Retried && !c.retryIsSafe(c.rec, c.g.space.Now()) {
+		return c.endPause(ctx, "its retry asked a question, and is no longer safe to go on with")
+	}
 	found, err := c.authorize(ctx)
 	if err != nil {
 		return refused(err)
@@ -116,6 +119,7 @@ func (c *call) endPause(ctx context.Context, why string) step {
 func (c *call) claimAgain(ctx context.Context, ch *change, found authorization, reason string) step {
 	ch.rec.Need = found.need
 	ch.rec.Ballots = found.ballots
+	ch.rec.Attempt.Idempotent = ch.rec.Attempt.Idempotent && c.act.idempotent
 	result, err := c.claim(ctx, ch, *found.permit, reason)
 	if err != nil {
 		return c.afterFailedWrite(ctx, err)

@@ -39,6 +39,7 @@ func (a *attempt) conclude(ctx context.Context, end ending) {
 		c.warnOfDeadEnd(ctx)
 	}
 	replyOwed := result.callerWaits
+	mayHaveLanded := false
 	c.keepTrying(ctx, "recording an outcome failed", c.rec, func() error {
 		stored, err := a.lease.writeLast(ctx, func(ch *change) {
 			ch.rec.Attempt.Lease = 0
@@ -48,15 +49,24 @@ func (a *attempt) conclude(ctx context.Context, end ending) {
 			a.replies <- a.reply(result, stored, err)
 			replyOwed = false
 		}
-		if !errors.Is(err, errClaimLost) {
+		switch {
+		case !errors.Is(err, errClaimLost):
+			mayHaveLanded = true
 			return err
-		}
-		// If the states agree, an earlier try has landed after all.
-		if stored.State != end.state {
+		case !end.agreesWith(stored):
 			a.auditLateOutcome(ctx, end)
+		case mayHaveLanded:
+			// An earlier try is visible, but was never acknowledged.
+			return c.g.records.secure(ctx, stored)
 		}
 		return nil
 	})
+}
+
+// agreesWith reports whether r is in the state that the ending leads to. A
+// request that is handed back may wait in any.
+func (end ending) agreesWith(r *record) bool {
+	return r.State == end.state || r.State.Waiting() && end.state.Waiting()
 }
 
 // concludeForNow records a timeout, after which Apply may yet return. The lease
@@ -94,6 +104,8 @@ func (a *attempt) recordOutcome(ch *change, result attemptResult) {
 		ch.log(EventPaused)
 	case result.state.Waiting():
 		r.HandedBack = true
+		// In this same write, so that no worker finds the request without it.
+		r.CallerTurnedAway = r.CallerTurnedAway || result.callerWaits && !c.resuming
 		ch.handBack(c.g.report.toPublicError(context.Background(), result.cause))
 	case result.state == r.State:
 		ch.forceWrite = true // It is unknown already, but the lease may have ended.
@@ -117,19 +129,20 @@ func (c *call) keepResult(r *record, result success) {
 // reply words an ending for the caller, whether or not it could be recorded.
 func (a *attempt) reply(result attemptResult, stored *record, writeErr error) reply {
 	c := a.call
-	r := new(*c.rec)
-	if writeErr == nil {
-		r = new(*stored)
+	r := stored
+	if writeErr != nil {
+		r = new(*c.rec)
+		r.State = result.state
+		r.Message = result.message
+		r.NotApplied = result.noEffect
 	}
-	r.State = result.state
-	r.Message = result.message
-	r.NotApplied = result.noEffect
 
 	var e *Error
 	switch {
 	case result.state == StateApplied:
 		return reply{rec: r, step: done(result.result)}
 	case result.noEffect && errors.Is(writeErr, errClaimLost):
+		r = stored
 		e = newCallError(ErrUnavailable, "this attempt caused no effect, but the request was retried or resolved meanwhile").
 			withRan(RanMaybe).withNext("Do not plan it again. Repeat this same call to get its outcome.")
 	case result.state.Waiting():

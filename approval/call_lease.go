@@ -34,10 +34,14 @@ func (l *lease) write(ctx context.Context, edit func(*change)) (*record, error) 
 	if l.stopped {
 		return l.latest, errClaimLost
 	}
-	return l.writeLocked(ctx, edit)
+	var err error
+	l.latest, err = l.writeLocked(ctx, edit)
+	return l.latest, err
 }
 
 // writeLast is write for the attempt's last ending, after [lease.stopRenewing].
+// It remembers nothing that it reads, since a failover can take that back
+// before the write is repeated.
 func (l *lease) writeLast(ctx context.Context, edit func(*change)) (*record, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -47,8 +51,7 @@ func (l *lease) writeLast(ctx context.Context, edit func(*change)) (*record, err
 func (l *lease) writeLocked(ctx context.Context, edit func(*change)) (*record, error) {
 	ctx, cancel := kv.Detach(ctx)
 	defer cancel()
-	var err error
-	l.latest, err = l.call.g.records.update(ctx, l.latest, func(ch *change) error {
+	r, err := l.call.g.records.update(ctx, l.latest, func(ch *change) error {
 		if !l.owns(ch.rec) {
 			return errClaimLost
 		}
@@ -58,7 +61,7 @@ func (l *lease) writeLocked(ctx context.Context, edit func(*change)) (*record, e
 	if errors.Is(err, ErrNotFound) {
 		err = errClaimLost
 	}
-	return l.latest, err
+	return r, err
 }
 
 func (l *lease) owns(r *record) bool {

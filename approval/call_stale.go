@@ -52,7 +52,7 @@ func (c *call) whyReplaced(ctx context.Context) (string, error) {
 	if err != nil || why != "" {
 		return why, err
 	}
-	err = c.recheck(ctx, c.rec)
+	err = c.recheckInTime(ctx, c.rec)
 	switch {
 	case err == nil:
 		return "", nil
@@ -60,6 +60,13 @@ func (c *call) whyReplaced(ctx context.Context) (string, error) {
 		return c.errorText(c.rec, err), nil
 	}
 	return "", c.planFailed(ctx, c.rec, err)
+}
+
+// recheckInTime is recheck outside an attempt, under the timeout that one would have.
+func (c *call) recheckInTime(ctx context.Context, r *record) error {
+	ctx, cancel := context.WithTimeout(ctx, c.act.timeout)
+	defer cancel()
+	return c.recheck(ctx, r)
 }
 
 // recheck returns a [Stale] error if r's effect is no longer what its arguments

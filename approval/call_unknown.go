@@ -3,6 +3,7 @@ package approval
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -18,8 +19,8 @@ func (c *call) settleUnknown(ctx context.Context) step {
 	mayRetry := true
 	if c.act.canReconcile(c.rec) {
 		mayRetry = c.g.space.Now() >= c.reconcileAt(c.rec)
-		if c.reconcile(ctx, c.rec) {
-			return goOn()
+		if found, err := c.reconcile(ctx, c.rec); found {
+			return afterFinding(err)
 		}
 	}
 	now := c.g.space.Now()
@@ -42,12 +43,22 @@ func (c *call) refuseBlocked(ctx context.Context, blocker *record, busy *Error) 
 		return refused(busy)
 	}
 	if c.act.canReconcile(whole) {
-		if c.reconcile(ctx, whole) {
-			return goOn()
+		if found, err := c.reconcile(ctx, whole); found {
+			return afterFinding(err)
 		}
 		busy.Next = "Repeat this same call in a minute: the server is finding out how that request ended."
 	}
 	return c.offerToResolve(ctx, whole, busy)
+}
+
+// afterFinding goes on from what Reconcile found. If that could not be recorded
+// the call stops, since an effect that is known must not be retried, or put to
+// the user, as one that is not.
+func afterFinding(writeErr error) step {
+	if writeErr != nil {
+		return refused(writeErr)
+	}
+	return goOn()
 }
 
 // errUnknown words an unknown request by what the action can do now, which
@@ -74,10 +85,11 @@ func (c *call) reconcileAt(r *record) kv.Instant {
 }
 
 // reconcile asks the action how an unknown request ended, if it is time, and
-// records a definite answer. It reports whether the request has changed.
-func (c *call) reconcile(ctx context.Context, r *record) bool {
+// records a definite answer. It reports whether there was one. The error is
+// that of recording it.
+func (c *call) reconcile(ctx context.Context, r *record) (bool, error) {
 	if c.g.space.Now() < c.reconcileAt(r) {
-		return false
+		return false, nil
 	}
 	own := c.rec != nil && c.rec.ID == r.ID && !c.resuming
 	hookCtx, cancel := context.WithTimeout(ctx, min(c.act.timeout, c.patience()))
@@ -86,10 +98,10 @@ func (c *call) reconcile(ctx context.Context, r *record) bool {
 	found, err := c.act.reconcile(hookCtx, served, r.body.effect)
 	if err != nil {
 		c.fault(ctx, "Reconcile failed", r, err)
-		return false
+		return false, nil
 	}
 	if found.ran != RanYes && found.ran != RanNo {
-		return false
+		return false, nil
 	}
 	_, err = c.g.records.update(ctx, r, func(ch *change) error {
 		// The answer is about the attempts so far, and says nothing of a later one.
@@ -106,10 +118,10 @@ func (c *call) reconcile(ctx context.Context, r *record) bool {
 		}
 		return nil
 	})
-	if err != nil {
-		c.fault(ctx, "recording what Reconcile found failed", r, err)
+	if errors.Is(err, ErrNotFound) {
+		return true, nil // It has been resolved and pruned meanwhile.
 	}
-	return err == nil
+	return true, err
 }
 
 // offerToResolve asks the caller's user whether to give up on their own unknown

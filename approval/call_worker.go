@@ -156,7 +156,9 @@ func (w *worker) job(ctx context.Context, id string, listed State, try *workerTr
 	c.worker = &w.opts
 	if listed == StateUnknown {
 		if c.admit() == nil && space.Now() >= c.reconcileAt(r) {
-			c.reconcile(ctx, r)
+			if _, err := c.reconcile(ctx, r); err != nil {
+				c.fault(ctx, "recording what Reconcile found failed", r, err)
+			}
 			try.pause = min(max(time.Second, 2*try.pause), time.Hour)
 		}
 		// If it is too soon, Apply may return before that time comes.

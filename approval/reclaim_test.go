@@ -51,6 +51,51 @@ func TestARetryNeedsTheKeyInEveryAttempt(t *testing.T) {
 			s.ran(1)
 		})
 	}
+
+	t.Run("a continuation sent none", func(t *testing.T) {
+		s := newShop(t)
+		endings := endingsInTurn(approval.Pause(), approval.Unknown(errBoom))
+		withKey := s.op(endings, sendsKey)
+		paused := s.refused(approval.ErrRunning)(withKey.Run(s.ctx, ana, small, nil))
+		s.refused(approval.ErrUnknown)(s.op(endings).Run(s.ctx, ana, small, continuing(paused)))
+
+		s.refused(approval.ErrUnknown)(withKey.Run(s.ctx, ana, small, nil))
+		s.ran(2)
+	})
+}
+
+func TestAPausedRetryGoesOnOnlyWhileARetryIsSafe(t *testing.T) {
+	const ttl = time.Hour
+	cases := map[string]struct {
+		idempotent bool
+		wait       time.Duration
+		safe       bool
+	}{
+		"it is safe":               {idempotent: true, safe: true},
+		"the action sends no key":  {idempotent: false},
+		"the key may be forgotten": {idempotent: true, wait: 2 * time.Minute},
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			s := newShop(t, func(o *approval.Options) { o.ApprovalTTL = ttl })
+			endings := endingsInTurn(approval.Unknown(errBoom), approval.Pause())
+			op := s.op(endings, sendsKey)
+			s.refused(approval.ErrUnknown)(op.Run(s.ctx, ana, small, nil))
+			s.advance(ttl - time.Minute)
+			paused := s.refused(approval.ErrRunning)(op.Run(s.ctx, ana, small, nil))
+
+			s.advance(c.wait)
+			op = s.op(endings, func(a *refundAction) { a.Idempotent = c.idempotent })
+			res, err := op.Run(s.ctx, ana, small, continuing(paused))
+			if c.safe {
+				s.ok(res, err)
+				s.ran(3)
+				return
+			}
+			s.refused(approval.ErrUnknown)(res, err)
+			s.ran(2)
+		})
+	}
 }
 
 // An authority is what lets a request run, and can be taken away.
@@ -143,4 +188,39 @@ func TestEveryLaterClaimIsAuthorisedAfresh(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestARepeatNamesTheLatestTwinThoughTheClockStandsStill(t *testing.T) {
+	s := newShop(t)
+	op := s.op(func(a *refundAction) { a.Once = time.Hour })
+	latest := s.ok(op.Apply(s.ctx, ana, s.plan(op, small).Ticket, nil)).RequestID
+	for range 12 {
+		repeat := s.plan(op, small)
+		require.Equal(t, latest, repeat.SameAs.RequestID)
+		latest = s.ok(op.Apply(s.ctx, ana, repeat.Ticket, answering(yes, nil))).RequestID
+	}
+}
+
+func TestARequestHandedBackWithoutItsApproverIsPending(t *testing.T) {
+	a := newAuthority(t)
+	op := a.op(hookless("update_order"), endingsInTurn(approval.Pause()))
+	p := a.pending(op, small)
+	a.approve(p.RequestID, kim)
+	paused := a.refused(approval.ErrRunning)(op.Apply(a.ctx, ana, p.Ticket, nil))
+
+	// A rule stands in for the approver, and then the last check fails.
+	rule := a.addRule(sam, "update_*", nil)
+	kimIsRefused := a.open(func(o *approval.Options) {
+		o.CanReview = func(_ context.Context, who approval.Principal, _ approval.Request) (bool, error) {
+			return who.ID != kim.ID, nil
+		}
+	})
+	a.setCard("")
+	a.refused(approval.ErrPlanFailed)(approval.Bind(kimIsRefused, a.action(hookless("update_order"))).Apply(a.ctx, ana, p.Ticket, continuing(paused)))
+	require.NoError(t, a.gate.RevokeRule(a.ctx, rule.ID, sam))
+
+	assert.Equal(t, approval.StatePending, a.get(p.RequestID).State)
+	a.setCard("visa")
+	a.approve(p.RequestID, sam)
+	a.ok(op.Apply(a.ctx, ana, p.Ticket, nil))
 }

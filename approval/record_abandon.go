@@ -38,13 +38,23 @@ func (s *records) cancelClaim(ctx context.Context, abandoned *change) error {
 	err := s.shutOutClaim(ctx, abandoned.old)
 	if kv.IsConflict(err) {
 		// The claim has landed, or something else that shuts it out has.
-		_, err = s.loadCurrent(ctx, abandoned.old.ID)
+		err = s.undoAndSecure(ctx, abandoned.old.ID)
 	}
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return err
 	}
 	s.abandoned.Delete(abandoned.rec.Attempt.ID)
 	return nil
+}
+
+// undoAndSecure undoes a request's abandoned claim, if it has one. If not, what
+// has taken the claim's place may be a write that was never acknowledged.
+func (s *records) undoAndSecure(ctx context.Context, id string) error {
+	r, err := s.loadCurrent(ctx, id)
+	if err != nil {
+		return err
+	}
+	return s.secure(ctx, r)
 }
 
 // shutOutClaim gives a new version, and nothing else, to the entry that a claim

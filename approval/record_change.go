@@ -173,6 +173,7 @@ func (ch *change) handBack(why *Error) {
 	r.Attempt = claim{}
 	r.Grant = grant{}
 	r.RetryKey = ""
+	ch.takeBackApproval() // A continuation may have dropped a ballot.
 	ch.refund = true
 	ch.logRelease(why)
 }

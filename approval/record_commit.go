@@ -22,14 +22,13 @@ func (s *records) commit(caller context.Context, changes ...*change) error {
 		return err
 	}
 	err = s.trail.write(ctx, w.notBefore, w.events, w.build)
-	if err != nil && !kv.IsConflict(err) && s.confirm(caller, w) {
-		err = nil
+	if err != nil && !kv.IsConflict(err) && s.secure(caller, changes[0].rec) == nil {
+		err = nil // No other writer can have chosen its version, so only the acknowledgement was lost.
 	}
 	if err != nil {
 		return err
 	}
-	for i, ch := range changes {
-		s.justWritten.keep(ch.rec, w.values[i])
+	for _, ch := range changes {
 		s.space.Signals.Raise(ch.rec.ID)
 	}
 	s.report.publish(caller, w.events...)
@@ -43,7 +42,6 @@ type write struct {
 	events    []*Event
 	notBefore kv.Instant // The earliest stamp that its events may have.
 	maxOpen   int
-	values    [][]byte // Each record as encoded by build.
 }
 
 // prepare checks the changes and makes the reads that they depend on.
@@ -74,7 +72,6 @@ func (s *records) prepare(ctx context.Context, changes []*change) (*write, error
 // build returns the write's operations, once its events have their stamps.
 func (w *write) build(lastStamp kv.Instant) ([]store.Op, error) {
 	ops := make([]store.Op, 0, 24*len(w.changes))
-	w.values = w.values[:0]
 	for _, ch := range w.changes {
 		r := ch.rec
 		if len(ch.events) > 0 {
@@ -84,7 +81,6 @@ func (w *write) build(lastStamp kv.Instant) ([]store.Op, error) {
 		if err != nil {
 			return nil, err
 		}
-		w.values = append(w.values, value)
 		ops = append(ops, store.Put(ch.keys.Record(r.ID), r.version, value).If(ch.old.version))
 		ops = ch.appendIndexOps(ops, w.maxOpen)
 		ops = append(ops, ch.ops...)
@@ -95,25 +91,22 @@ func (w *write) build(lastStamp kv.Instant) ([]store.Op, error) {
 	return ops, nil
 }
 
-// confirm reports whether a write that returned an error is safely stored after
-// all, because only its acknowledgement was lost.
+// secure returns nil if r is the stored record, and will outlast a failover.
 //
-// No other writer can have chosen a record's version, so reading it back shows
-// that the write is visible. That is not enough: a primary can show a commit
-// that no standby has, and lose it in a failover. So the record is written once
-// more, and the acknowledgement of that write vouches for the one before it.
-func (s *records) confirm(caller context.Context, w *write) bool {
-	if len(w.values) == 0 {
-		return false // It was never sent.
-	}
+// To read it is not enough: a primary can show a commit that no standby has, and
+// then lose it. So the record is written once more, and the acknowledgement of
+// that write vouches for those before it.
+func (s *records) secure(caller context.Context, r *record) error {
 	ctx, cancel := kv.Detach(caller)
 	defer cancel()
-	r := w.changes[0].rec
 	e, err := s.space.Get(ctx, s.space.Keys.Record(r.ID))
-	if err != nil || e.N != r.version {
-		return false
+	if err != nil {
+		return err
 	}
-	return s.space.Store.Write(ctx, store.Put(e.Key, e.N, e.Value).If(e.N)) == nil
+	if e.N != r.version {
+		return &store.ConflictError{Key: e.Key}
+	}
+	return s.space.Store.Write(ctx, store.Put(e.Key, e.N, e.Value).If(e.N))
 }
 
 // update applies edit to r, and again to the newer record each time that it

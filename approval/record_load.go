@@ -1,11 +1,9 @@
 package approval
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/planapply/planapply/approval/internal/kv"
@@ -21,7 +19,6 @@ type records struct {
 	maxOpen     int           // Limits.OpenRequests
 	remindAfter time.Duration // Options.RemindAfter
 
-	justWritten decodeCache
 	// abandoned holds, by attempt id, the record as it was before each claim
 	// that this process gave up on. See [records.abandonClaim].
 	abandoned sync.Map
@@ -131,9 +128,6 @@ func (s *records) decode(e store.Entry) (*record, error) {
 	if e.N == 0 {
 		return nil, errNoRequest()
 	}
-	if r := s.justWritten.find(e); r != nil {
-		return r, nil
-	}
 	r := &record{version: e.N}
 	if err := kv.Decode(e, r); err != nil {
 		return nil, err
@@ -164,33 +158,4 @@ func (s *records) waitFor(ctx context.Context, r *record, done func(*record) boo
 			return r, ctx.Err()
 		}
 	}
-}
-
-// A decodeCache spares decoding a waiting record that this process has just
-// written, as an apply does after its plan. The store is still read, and its
-// bytes must be the same. BenchmarkPlanAndApply is about a tenth slower without it.
-type decodeCache [256]atomic.Pointer[cachedRecord]
-
-type cachedRecord struct {
-	rec   record
-	value []byte
-}
-
-func (c *decodeCache) slot(version int64) *atomic.Pointer[cachedRecord] { return &c[uint8(version)] }
-
-func (c *decodeCache) keep(r *record, value []byte) {
-	if !r.State.Waiting() {
-		return
-	}
-	cached := &cachedRecord{rec: *r, value: value}
-	cached.rec.body = nil
-	c.slot(r.version).Store(cached)
-}
-
-func (c *decodeCache) find(e store.Entry) *record {
-	cached := c.slot(e.N).Load()
-	if cached == nil || cached.rec.version != e.N || cached.rec.ID != kv.IDIn(e) || !bytes.Equal(cached.value, e.Value) {
-		return nil
-	}
-	return new(cached.rec)
 }

@@ -21,7 +21,7 @@ func (r *record) appendOnceOps(ops []store.Op, keys kv.Keys) []store.Op {
 	var toRemove []string
 	for _, prefix := range r.twinPrefixes(keys, true) {
 		if r.mayHaveRun() {
-			key := prefix + groupOnce + r.Finished.Key() + r.ID
+			key := prefix + groupOnce + r.placeAmongFinished()
 			ops = append(ops, store.Put(key, 1, []byte(r.State)))
 			toRemove = append(toRemove, key)
 			until = r.Finished.Add(r.Once)

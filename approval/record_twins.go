@@ -48,7 +48,13 @@ type twins struct {
 type finishedTwin struct {
 	SameAs
 	finished kv.Instant
+	place    string // See [record.placeAmongFinished].
 }
+
+// placeAmongFinished is the end of r's key in groupRan and groupOnce. Under a
+// coarse or frozen clock twins can finish at one instant, and an approval that
+// names the earlier must not pass for one that names the later.
+func (r *record) placeAmongFinished() string { return r.Finished.Key() + r.Created.Key() + r.ID }
 
 // sameAs returns the twin that a person or a model most needs to hear of.
 func (t twins) sameAs() *SameAs {
@@ -155,9 +161,9 @@ func (s *records) scanTwins(ctx context.Context, r *record, prefix string, ranSi
 		if e.N == 0 {
 			continue
 		}
-		finished := kv.InstantIn(e.Key[len(group):])
-		if found.ran == nil || finished > found.ran.finished {
-			found.ran = &finishedTwin{SameAs: SameAs{RequestID: kv.IDIn(e), State: State(e.Value)}, finished: finished}
+		place := e.Key[len(group):]
+		if found.ran == nil || place > found.ran.place {
+			found.ran = &finishedTwin{SameAs: SameAs{RequestID: kv.IDIn(e), State: State(e.Value)}, finished: kv.InstantIn(place), place: place}
 		}
 	}
 	return nil
@@ -222,7 +228,7 @@ func (r *record) twinEntries(keys kv.Keys) []string {
 		case r.State.claimed():
 			entries = append(entries, prefix+groupClaimed+r.Created.Key()+r.ID)
 		case r.mayHaveRun():
-			entries = append(entries, prefix+groupRan+r.Finished.Key()+r.ID)
+			entries = append(entries, prefix+groupRan+r.placeAmongFinished())
 		}
 	}
 	for i, f := range r.Forms {
