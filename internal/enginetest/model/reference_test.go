@@ -12,60 +12,148 @@ const (
 type reference struct {
 	requests [maxRequests]request
 	n        int
-	rule     bool
+	rules    [len(tenants)]bool // Whether each tenant has a rule for every tool.
+	// slots hold the latest request of each ticketless call: see [reference.slot].
+	slots    [len(callers)][2][2][2]number
+	ranCount int
 }
+
+// A number names a request by its place, from 1.
+type number int
+
+const none number = 0
 
 // An identity is what makes two calls the same call.
 type identity struct {
-	caller int
-	tool   string
-	item   int
+	caller  int
+	tool    string
+	item    int
+	wording int
 }
+
+func (id identity) order() order { return order{Item: id.item, Wording: id.wording} }
 
 type request struct {
 	identity
+	number number // It is none for a draft.
+	// state is running only in a pause, since every call returns before the next.
 	state      approval.State
 	cents      int64
 	ticketless bool
+	hasSlot    bool // It is ticketless, or a ticketless call has joined it.
 
-	person, quorum bool
-	votes          votes
-	forms          int
-	heldForm       bool // The client holds an unspent token.
-	waited         bool // The deadline is no longer the ticket's.
+	needsPerson bool
+	needsQuorum bool
+	repeats     number
+	votes       [kim + 1]vote // By voter.
+	forms       [formLimit]form
+	formCount   int
+	heldForm    int  // The form, from 1, whose unspent token the client holds.
+	turnedAway  bool // Its caller last heard that it could not start.
+	presented   bool // The deadline is no longer the ticket's.
 
-	expires, started, leased, finished int64 // Minutes.
+	// In minutes.
+	expires, started, pausedUntil, finished int64
+	offersCountUntil                        [formLimit]int64
 
-	charged  bool
-	runs     int
-	denied   bool // Rejected by policy, not by a person.
-	noResult bool
-	unheard  bool // The caller has yet to learn the outcome.
+	claimedFrom approval.State
+	handedBack  bool
+	charged     bool
+	runs        int
+	sentKey     bool // Every attempt was idempotent.
+	retried     bool
+	tokenLost   bool // A worker paused it, so no client has the token.
+
+	ranAs       int // Its place, from 1, among those that finished and may have run.
+	keptForOnce bool
+	withdrawn   bool
+	saidNo      bool // A person rejected it.
+	denied      bool // The policy rejected it.
+	noResult    bool
+	unheard     bool // The caller has yet to learn the outcome.
 }
 
-// votes are the approvals of the caller and of the two reviewers.
-type votes [3]bool
+type vote struct {
+	cast   bool
+	inForm bool   // CanReview does not govern a form.
+	names  number // The twin that its voter was shown.
+}
+
+type form struct {
+	shown    int64
+	names    number
+	approved bool
+}
+
+func (r *request) stored() bool { return r.number != none }
 
 func (r *request) approved() bool {
-	if r.quorum {
-		return r.votes[1] && r.votes[2]
+	if r.needsQuorum {
+		return r.votes[sam].cast && r.votes[kim].cast
 	}
-	return r.votes != votes{}
+	return r.votes[itsCaller].cast || r.votes[sam].cast || r.votes[kim].cast
 }
 
 func (r *request) waiting() bool {
 	return r.state == approval.StatePlanned || r.state == approval.StatePending || r.state == approval.StateApproved
 }
 
-func (r *request) claimed() bool {
-	return r.state == approval.StateRunning || r.state == approval.StateUnknown
+func (r *request) paused() bool { return r.state == approval.StateRunning }
+
+func (r *request) claimed() bool { return r.paused() || r.state == approval.StateUnknown }
+
+func (r *request) unfinished() bool { return r.waiting() || r.claimed() }
+
+// raise takes in a verdict. What a request needs never falls.
+func (r *request) raise(verdict string) {
+	r.needsPerson = r.needsPerson || verdict != "allow"
+	r.needsQuorum = r.needsQuorum || verdict == "quorum"
 }
 
-// raise takes in a verdict, and reports whether it asks for more than before.
-func (r *request) raise(verdict string) bool {
-	before := *r
-	r.person, r.quorum = r.person || verdict != "allow", r.quorum || verdict == "quorum"
-	return *r != before
+// present moves the deadline from the ticket's to the request's, once.
+func (r *request) present(now int64) {
+	if !r.presented {
+		r.presented = true
+		r.expires = now + approvalTTL
+	}
+}
+
+// endPause ends a pause that will not be continued.
+func (m *reference) endPause(r *request, now int64) {
+	if r.retried {
+		r.state = approval.StateUnknown // The attempt before may have worked.
+		return
+	}
+	m.end(r, approval.StateFailed, now)
+}
+
+// end gives a request its final state. It may have run if it keeps its charge.
+func (m *reference) end(r *request, to approval.State, now int64) {
+	r.state = to
+	r.finished = now
+	if r.charged {
+		m.ranCount++
+		r.ranAs = m.ranCount
+		r.keptForOnce = true
+	}
+}
+
+// find returns the newest request that matches, or nil.
+func (m *reference) find(match func(*request) bool) *request {
+	for i := m.n - 1; i >= 0; i-- {
+		if match(&m.requests[i]) {
+			return &m.requests[i]
+		}
+	}
+	return nil
+}
+
+func (m *reference) slot(call identity) *number {
+	tool := 0
+	if call.tool == label {
+		tool = 1
+	}
+	return &m.slots[call.caller][tool][call.item][call.wording]
 }
 
 func (m *reference) count(match func(*request) bool) (n int) {
@@ -77,11 +165,12 @@ func (m *reference) count(match func(*request) bool) (n int) {
 	return n
 }
 
-func (m *reference) open(caller int) int {
-	return m.count(func(r *request) bool { return r.caller == caller && (r.waiting() || r.state == approval.StateRunning) })
+// full reports whether a caller has as many open requests as it may.
+func (m *reference) full(caller int) bool {
+	return m.count(func(r *request) bool { return r.caller == caller && (r.waiting() || r.paused()) }) >= openLimit
 }
 
-func (m *reference) used(now int64) (used [2]int64) {
+func (m *reference) used(now int64) (used spending) {
 	for _, r := range m.requests[:m.n] {
 		if r.charged && now < r.started+budgetWindow {
 			used[r.caller] += r.cents
@@ -96,128 +185,8 @@ func (m *reference) age(now int64) {
 		switch r := &m.requests[i]; {
 		case r.waiting() && now >= r.expires:
 			r.state = approval.StateExpired
-		case r.state == approval.StateRunning && now >= r.leased:
-			r.state = approval.StateUnknown
+		case r.paused() && now >= r.pausedUntil:
+			m.endPause(r, now)
 		}
 	}
-}
-
-// A step plays one call on a reference. A store fault may end the call at any
-// of its stops.
-type step struct {
-	reference
-	world
-	now   int64
-	stops []reference
-	// unnoted is where the call ends, with its usual answer, if it cannot note that it gave it.
-	unnoted *reference
-
-	form     string // How the client answers: "" for no forms, approve, reject, cancel or later.
-	answer   string // A decision sent with this request's held token.
-	resuming bool
-	repeat   bool // The same call has just succeeded.
-	prompted bool
-}
-
-func (s *step) stop() { s.stops = append(s.stops, s.reference) }
-
-// save makes r durable, and returns it in its place. It returns nil if r is
-// new and its caller has too many open.
-func (s *step) save(r *request) *request {
-	if !s.holds(r) {
-		if s.open(r.caller) >= openLimit {
-			return nil
-		}
-		s.requests[s.n] = *r
-		r = &s.requests[s.n]
-		s.n++
-	}
-	s.stop()
-	return r
-}
-
-func (s *step) holds(r *request) bool {
-	return s.count(func(other *request) bool { return other == r }) == 1
-}
-
-func (s *step) finish(r *request, to approval.State) {
-	r.state, r.finished = to, s.now
-	s.stop()
-}
-
-func (s *step) policy(r *request) string {
-	if r.tool == label {
-		return "ask"
-	}
-	return s.verdict
-}
-
-func (s *step) draft(id identity) *request {
-	return &request{identity: id, state: approval.StatePlanned, cents: s.prices[id.item], expires: s.now + ticketTTL}
-}
-
-func (s *step) plan(id identity) approval.Code {
-	r := s.draft(id)
-	r.raise(s.policy(r))
-	switch {
-	case s.planFails:
-		return approval.ErrPlanFailed
-	case s.policy(r) == "deny":
-		return approval.ErrDenied
-	case s.save(r) == nil:
-		return approval.ErrOverBudget
-	}
-	return done
-}
-
-func (s *step) vote(r *request, voter int, approve, overrule bool) approval.Code {
-	switch {
-	case r.state == pruned:
-		return approval.ErrNotFound
-	case r.state == approval.StateExpired:
-		return approval.ErrExpired
-	case !r.waiting() || r.state == approval.StateApproved && (approve || !overrule):
-		return approval.ErrDecided
-	case !approve:
-		r.unheard = true
-		s.finish(r, approval.StateRejected)
-		return done
-	case r.quorum && voter == 0:
-		return approval.ErrForbidden
-	case r.votes[voter]:
-		return approval.ErrDecided
-	}
-	if r.votes[voter] = true; r.approved() {
-		r.state = approval.StateApproved
-	}
-	s.stop()
-	return done
-}
-
-func (s *step) resolve(r *request, applied bool) approval.Code {
-	switch {
-	case r.state == pruned:
-		return approval.ErrNotFound
-	case r.state == approval.StateRunning:
-		return approval.ErrRunning
-	case r.state != approval.StateUnknown:
-		return approval.ErrDecided
-	}
-	r.unheard, r.noResult, r.charged = true, true, applied
-	if applied {
-		s.finish(r, approval.StateApplied)
-	} else {
-		s.finish(r, approval.StateFailed)
-	}
-	return done
-}
-
-func (s *step) prune() approval.Code {
-	for i := range s.n {
-		if r := &s.requests[i]; !r.waiting() && !r.claimed() {
-			r.state = pruned
-		}
-	}
-	s.stop()
-	return done
 }

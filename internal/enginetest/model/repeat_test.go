@@ -32,7 +32,7 @@ func TestRunToldToCallAgainGetsTheResult(t *testing.T) {
 				return effects.Add(1), nil
 			},
 		})
-		run := func() (approval.Result[int64], error) { return op.Run(ctx, principal("ana"), order{}, nil) }
+		run := func() (approval.Result[int64], error) { return op.Run(ctx, ana, order{}, nil) }
 		go func() {
 			_, err := run()
 			assert.NoError(t, err)

@@ -19,59 +19,15 @@ import (
 	"github.com/planapply/planapply/risk"
 )
 
-// Times are whole minutes, which makes a budget of an hour exact.
-const (
-	ticketTTL    = 5
-	approvalTTL  = 120
-	lease        = 3
-	repeatWindow = 1
-	nagWindow    = 10
-	budgetWindow = 60
-
-	budgetLimit = 8
-	openLimit   = 4
-	formLimit   = 3
-)
-
-const (
-	pay    = "pay"    // Has a hook.
-	mirror = "mirror" // Has a hook, and is idempotent.
-	label  = "label"  // Has no hook, so a rule can cover it.
-)
-
-var (
-	tools   = []string{pay, mirror, label}
-	callers = []string{"ana", "bob"}
-	epoch   = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-)
-
-// A world is everything outside the engine that its hooks read.
-type world struct {
-	prices    [2]int64
-	planFails bool
-	verdict   string // allow, ask, quorum or deny.
-	ending    string // ok, error, not applied, unknown or panic.
-}
-
-type order struct {
-	Item int `json:"item"`
-}
-
-type sale struct {
-	Item  int   `json:"item"`
-	Cents int64 `json:"cents"`
-}
-
-type op = approval.Op[order, sale, string]
-
 // A rig is two gates on one faulty store. It must live in a synctest bubble.
 type rig struct {
 	t      require.TestingT
 	store  *faultyStore
 	gates  [2]*approval.Gate
-	ops    [2]map[string]*op
 	minute atomic.Int64
+	ticks  atomic.Int64
 	world  world
+	setup
 
 	mu      sync.Mutex
 	entered map[string][]entry // Each entry into Apply, by request.
@@ -82,26 +38,26 @@ type entry struct {
 	key string
 }
 
-var ctx = context.Background()
-
 func newRig(t require.TestingT) *rig {
 	r := &rig{
-		t: t, store: &faultyStore{Store: store.NewMemory(nil)}, entered: map[string][]entry{},
-		world: world{prices: [2]int64{2, 3}, verdict: "ask", ending: "ok"},
+		t:       t,
+		store:   &faultyStore{Store: store.NewMemory(nil)},
+		entered: map[string][]entry{},
+		world:   world{prices: [2]int64{2, 3}, verdict: "ask", ending: "ok"},
+		setup:   setup{locks: true},
 	}
 	for i := range r.gates {
-		g, err := approval.New(ctx, &approval.Options{
+		var err error
+		r.gates[i], err = approval.New(ctx, &approval.Options{
 			Store: r.store, Now: r.now, Logger: slog.New(slog.DiscardHandler), Patience: time.Second,
 			TicketTTL: ticketTTL * time.Minute, ApprovalTTL: approvalTTL * time.Minute, Lease: lease * time.Minute,
-			Budgets: []approval.Budget{{Unit: "cents", Limit: budgetLimit, Window: budgetWindow * time.Minute}},
-			Limits:  approval.Limits{OpenRequests: openLimit},
+			Budgets:   []approval.Budget{{Unit: "cents", Limit: budgetLimit, Window: budgetWindow * time.Minute}},
+			Limits:    approval.Limits{OpenRequests: openLimit},
+			CanReview: r.canReview,
 		})
 		require.NoError(t, err)
-		r.gates[i], r.ops[i] = g, map[string]*op{}
-		for _, tool := range tools {
-			r.ops[i][tool] = approval.Bind(g, r.action(tool))
-		}
 	}
+	time.Sleep(15 * time.Second) // Past the gates' first upkeep, which prunes.
 	return r
 }
 
@@ -112,11 +68,23 @@ func (r *rig) close() {
 	}
 }
 
-func (r *rig) now() time.Time { return epoch.Add(time.Duration(r.minute.Load()) * time.Minute) }
+// now is a little later each time, as a real clock is, so that both gates agree
+// on the order of things.
+func (r *rig) now() time.Time {
+	return epoch.Add(time.Duration(r.minute.Load())*time.Minute + time.Duration(r.ticks.Add(1))*time.Microsecond)
+}
 
-func (r *rig) action(tool string) approval.Action[order, sale, string] {
+func (r *rig) canReview(_ context.Context, who approval.Principal, req approval.Request) (bool, error) {
+	is := map[string]voter{req.Principal.ID: itsCaller, "sam": sam, "kim": kim}[who.ID]
+	return is != r.world.barred, nil
+}
+
+// op binds a tool as it is deployed now.
+func (r *rig) op(gate int, tool string) *op {
 	a := approval.Action[order, sale, string]{
-		Name: tool, Idempotent: tool == mirror, Apply: r.apply,
+		Name:       tool,
+		Idempotent: r.world.idempotent,
+		Apply:      r.apply,
 		Plan: func(_ context.Context, _ approval.Call, in order) (sale, error) {
 			if r.world.planFails {
 				return sale{}, errors.New("the shop is shut")
@@ -124,11 +92,21 @@ func (r *rig) action(tool string) approval.Action[order, sale, string] {
 			return sale{in.Item, r.world.prices[in.Item]}, nil
 		},
 		Describe: func(s sale) approval.Impact {
-			return approval.Impact{
-				Resource: fmt.Sprint("item:", s.Item), Amounts: approval.Amounts{"cents": s.Cents},
-				Risk: risk.Facts{Undo: risk.Reversible},
+			impact := approval.Impact{Amounts: approval.Amounts{"cents": s.Cents}, Risk: risk.Facts{Undo: risk.Reversible}}
+			if r.locks {
+				impact.Resource = fmt.Sprint("item:", s.Item)
 			}
+			if r.once && r.keyed {
+				impact.Key = fmt.Sprint("item:", s.Item)
+			}
+			return impact
 		},
+	}
+	if r.once {
+		a.Once = onceWindow * time.Minute
+	}
+	if r.reconciles {
+		a.Reconcile = r.reconcile
 	}
 	if tool != label {
 		a.RequiresApproval = func(context.Context, approval.Call, sale) (approval.Verdict, error) {
@@ -138,7 +116,7 @@ func (r *rig) action(tool string) approval.Action[order, sale, string] {
 			}[r.world.verdict], nil
 		}
 	}
-	return a
+	return approval.Bind(r.gates[gate], a)
 }
 
 func (r *rig) apply(_ context.Context, c approval.Call, s sale) (string, error) {
@@ -151,12 +129,30 @@ func (r *rig) apply(_ context.Context, c approval.Call, s sale) (string, error) 
 		return "", failure
 	case "not applied":
 		return "", approval.NotApplied(failure)
+	case "partial":
+		return "", approval.Partial(approval.NotApplied(failure))
 	case "unknown":
 		return "", approval.Unknown(failure)
+	case "pause":
+		return "", approval.Pause()
 	case "panic":
 		panic(failure)
 	}
 	return receipt(c.RequestID), nil
+}
+
+func (r *rig) reconcile(_ context.Context, c approval.Call, s sale) (string, approval.Ran, error) {
+	if r.world.finding == "" || !slices.Contains(r.entries(c.RequestID), entry{s, c.IdempotencyKey}) {
+		return "", approval.RanYes, errors.New("the bank cannot look it up")
+	}
+	return receipt(c.RequestID), r.world.finding, nil
+}
+
+// workAWhile runs a worker for a few rounds.
+func workAWhile(op *op, opts *approval.WorkOptions) {
+	working, stop := context.WithTimeout(ctx, 600*time.Millisecond)
+	defer stop()
+	op.Work(working, opts)
 }
 
 func receipt(id string) string { return "receipt for " + id }
@@ -169,96 +165,41 @@ func (r *rig) entries(id string) []entry {
 
 // rest lets the engine repeat a write that failed.
 func (r *rig) rest() {
-	time.Sleep(200 * time.Millisecond)
+	time.Sleep(time.Second)
 	synctest.Wait()
 }
 
-func (r *rig) requests() []approval.Request {
-	page, err := r.gates[0].AsOperator().List(ctx, &approval.Filter{Limit: 100})
+func (r *rig) list(v approval.View) []approval.Request {
+	page, err := v.List(ctx, &approval.Filter{Limit: 100})
 	require.NoError(r.t, err)
 	return page.Requests
 }
 
-// used returns each caller's use of the budget.
-func (r *rig) used() (used [2]int64) {
+func (r *rig) requests() []approval.Request { return r.list(r.gates[0].AsOperator()) }
+
+func (r *rig) get(id string) approval.Request {
+	req, err := r.gates[0].AsOperator().Get(ctx, id)
+	require.NoError(r.t, err)
+	return req
+}
+
+// A spending is each caller's use of the budget.
+type spending [len(callers)]int64
+
+func (r *rig) used() (used spending) {
 	usage, err := r.gates[1].AsOperator().Budgets(ctx)
 	require.NoError(r.t, err)
 	for _, u := range usage {
-		if u.Used != 0 {
-			used[slices.Index(callers, u.Principal)] = u.Used
+		for i, caller := range callers {
+			if caller.ID == u.Principal && caller.Tenant == u.Tenant {
+				used[i] = u.Used
+			}
 		}
 	}
 	return used
 }
 
-func (r *rig) events(id string) (events []approval.Event) {
-	for e, err := range r.gates[0].AsOperator().Events(ctx, &approval.EventFilter{RequestID: id}) {
-		require.NoError(r.t, err)
-		events = append(events, e)
-	}
-	return events
-}
-
-// requireAudited checks that the trail tells of a request's claim, on whose
-// word it was made, and how it ended.
-func (r *rig) requireAudited(req approval.Request) {
-	events := slices.DeleteFunc(r.events(req.ID), func(e approval.Event) bool {
-		return e.Kind == approval.EventRefused || e.Kind == approval.EventReplayed
-	})
-	require.GreaterOrEqual(r.t, len(events), 2)
-	require.Equal(r.t, approval.EventKind(req.State), events[len(events)-1].Kind)
-	i := slices.IndexFunc(events, func(e approval.Event) bool { return e.Kind == approval.EventRunning })
-	require.NotEqual(r.t, -1, i, "an effect has no running event")
-	require.NotEmpty(r.t, events[i].Via)
-	require.Equal(r.t, events[i].Via == approval.ViaHook, len(events[i].By) == 0, "who allowed it, via %s", events[i].Via)
-}
-
-func (r *rig) requireIntactTrail() {
-	v, err := r.gates[1].Verify(ctx, nil)
-	require.NoError(r.t, err)
-	require.Empty(r.t, v.Problems)
-}
-
-// requireNoLeak ends every request and then takes all that a caller may have:
-// each open request, each resource and the whole budget.
-func (r *rig) requireNoLeak() {
-	r.minute.Add(approvalTTL)
-	for _, req := range r.requests() {
-		if req.State == approval.StateUnknown {
-			require.NoError(r.t, r.gates[0].Resolve(ctx, req.ID, approval.StateFailed, by("sam")))
-		}
-	}
-	r.world = world{prices: [2]int64{budgetLimit / openLimit, budgetLimit / openLimit}, verdict: "allow", ending: "ok"}
-	op := r.ops[0][pay]
-	for _, name := range callers {
-		var tickets []string
-		for i := range openLimit {
-			p, err := op.Plan(ctx, principal(name), order{i % 2}, nil)
-			require.NoError(r.t, err, "an open request leaked")
-			tickets = append(tickets, p.Ticket)
-		}
-		_, err := op.Plan(ctx, principal(name), order{}, nil)
-		require.ErrorIs(r.t, err, approval.ErrOverBudget, "the count of open requests is too low")
-		for _, ticket := range tickets {
-			_, err := op.Apply(ctx, principal(name), ticket, nil)
-			require.NoError(r.t, err, "a resource or a charge leaked")
-		}
-		p, err := op.Plan(ctx, principal(name), order{}, nil)
-		require.NoError(r.t, err)
-		_, err = op.Apply(ctx, principal(name), p.Ticket, nil)
-		require.ErrorIs(r.t, err, approval.ErrOverBudget, "a charge was given back twice")
-	}
-}
-
-func principal(name string) approval.Principal { return approval.Principal{ID: name} }
-
-func by(name string) approval.Review { return approval.Review{By: principal(name)} }
-
-// Successes, beside the engine's codes.
-const (
-	done     approval.Code = "done"
-	replayed approval.Code = "replayed"
-)
+func by(who approval.Principal) approval.Review { return approval.Review{By: who} }
 
 func (r *rig) code(err error) approval.Code {
 	if err == nil {
@@ -269,7 +210,7 @@ func (r *rig) code(err error) approval.Code {
 	return e.Code
 }
 
-func (r *rig) outcome(res approval.Result[string], err error) approval.Code {
+func (r *rig) outcome(res result, err error) approval.Code {
 	if err == nil {
 		require.Equal(r.t, receipt(res.RequestID), res.Value)
 		if res.Replayed {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -19,13 +20,16 @@ type script struct {
 	gate  int
 	heard map[string]approval.Code // The last outcome, by request.
 	yes   bool                     // Someone has tried to approve.
+
+	pauseToken string
 }
 
 func (s *script) insist(call func() error) approval.Code {
 	for range 3 {
 		s.gate = 1 - s.gate
 		code := s.code(call())
-		if s.rest(); code != approval.ErrUnavailable {
+		s.rest()
+		if code != approval.ErrUnavailable {
 			return code
 		}
 	}
@@ -35,32 +39,36 @@ func (s *script) insist(call func() error) approval.Code {
 
 func (s *script) plan(tool string) (p approval.Plan[sale]) {
 	require.Equal(s.t, done, s.insist(func() (err error) {
-		p, err = s.ops[s.gate][tool].Plan(ctx, principal("ana"), order{}, nil)
+		p, err = s.op(s.gate, tool).Plan(ctx, ana, order{}, nil)
 		return err
 	}))
 	return p
 }
 
 // call makes a call that may cause an effect.
-func (s *script) call(f func() (approval.Result[string], error)) approval.Code {
+func (s *script) call(f func() (result, error)) approval.Code {
 	return s.insist(func() error {
 		res, err := f()
-		if _ = s.outcome(res, err); err == nil {
+		_ = s.outcome(res, err)
+		if err == nil {
 			s.heard[res.RequestID] = done
+		}
+		if e, ok := errors.AsType[*approval.Error](err); ok && e.Continue != "" {
+			s.pauseToken = e.Continue
 		}
 		return err
 	})
 }
 
 func (s *script) apply(tool string, p approval.Plan[sale], opts *approval.CallOptions) approval.Code {
-	return s.call(func() (approval.Result[string], error) {
-		return s.ops[s.gate][tool].Apply(ctx, principal("ana"), p.Ticket, opts)
+	return s.call(func() (result, error) {
+		return s.op(s.gate, tool).Apply(ctx, ana, p.Ticket, opts)
 	})
 }
 
 func (s *script) run(tool string, opts *approval.CallOptions) approval.Code {
-	return s.call(func() (approval.Result[string], error) {
-		return s.ops[s.gate][tool].Run(ctx, principal("ana"), order{}, opts)
+	return s.call(func() (result, error) {
+		return s.op(s.gate, tool).Run(ctx, ana, order{}, opts)
 	})
 }
 
@@ -69,9 +77,9 @@ func (s *script) decide(f func(*approval.Gate) error) {
 	require.Contains(s.t, []approval.Code{done, approval.ErrDecided}, s.insist(func() error { return f(s.gates[s.gate]) }))
 }
 
-func (s *script) approve(id, name string) {
+func (s *script) approve(id string, v voter) {
 	s.yes = true
-	s.decide(func(g *approval.Gate) error { return g.Approve(ctx, id, by(name)) })
+	s.decide(func(g *approval.Gate) error { return g.Approve(ctx, id, by(v.of(0))) })
 }
 
 func (s *script) form(d approval.Decision) *approval.CallOptions {
@@ -79,91 +87,6 @@ func (s *script) form(d approval.Decision) *approval.CallOptions {
 		s.yes = s.yes || d != approval.DecisionReject
 		return approval.Answer{Decision: d}, nil
 	}}
-}
-
-func ending(name string) func(*script) approval.Code {
-	return func(s *script) approval.Code {
-		s.world.ending = name
-		return s.apply(pay, s.plan(pay), s.form(approval.DecisionApprove))
-	}
-}
-
-var scenarios = []struct {
-	name string
-	want approval.Code
-	runs int
-	used int64
-	play func(*script) approval.Code
-}{
-	{"form", done, 1, 2, ending("ok")},
-	{"error", approval.ErrFailed, 1, 2, ending("error")},
-	{"not applied", approval.ErrFailed, 1, 0, ending("not applied")},
-	{"panic", approval.ErrUnknown, 1, 2, ending("panic")},
-	{"quorum and replay", done, 1, 2, func(s *script) approval.Code {
-		s.world.verdict = "quorum"
-		p := s.plan(pay)
-		require.Equal(s.t, approval.ErrPending, s.apply(pay, p, nil))
-		s.approve(p.RequestID, "sam")
-		require.Equal(s.t, approval.ErrPending, s.apply(pay, p, nil))
-		s.approve(p.RequestID, "kim")
-		_ = s.apply(pay, p, nil)
-		return s.apply(pay, p, nil)
-	}},
-	{"requirement rises", approval.ErrPending, 0, 0, func(s *script) approval.Code {
-		p := s.plan(pay)
-		s.approve(p.RequestID, "ana")
-		s.world.verdict = "quorum"
-		require.Equal(s.t, approval.ErrPending, s.apply(pay, p, nil))
-		s.approve(p.RequestID, "sam")
-		return s.apply(pay, p, nil)
-	}},
-	{"rejected", approval.ErrRejected, 0, 0, func(s *script) approval.Code {
-		p := s.plan(pay)
-		_ = s.apply(pay, p, nil)
-		s.decide(func(g *approval.Gate) error { return g.Reject(ctx, p.RequestID, by("sam")) })
-		return s.apply(pay, p, s.form(approval.DecisionApprove))
-	}},
-	{"stale", approval.ErrStale, 0, 0, func(s *script) approval.Code {
-		p := s.plan(pay)
-		s.world.prices[0]++
-		return s.apply(pay, p, s.form(approval.DecisionApprove))
-	}},
-	{"handed back", done, 1, 2, func(s *script) approval.Code {
-		p := s.plan(pay)
-		s.approve(p.RequestID, "sam")
-		s.world.planFails = true
-		_ = s.apply(pay, p, nil)
-		s.world.planFails = false
-		return s.apply(pay, p, nil)
-	}},
-	{"expired", approval.ErrExpired, 0, 0, func(s *script) approval.Code {
-		p := s.plan(pay)
-		s.minute.Add(ticketTTL)
-		return s.apply(pay, p, s.form(approval.DecisionApprove))
-	}},
-	{"resolved as not applied", approval.ErrFailed, 1, 0, func(s *script) approval.Code {
-		s.world.ending = "unknown"
-		p := s.plan(pay)
-		require.Equal(s.t, approval.ErrUnknown, s.apply(pay, p, s.form(approval.DecisionApprove)))
-		s.decide(func(g *approval.Gate) error { return g.Resolve(ctx, p.RequestID, approval.StateFailed, by("sam")) })
-		return s.apply(pay, p, nil)
-	}},
-	{"idempotent retry", done, 2, 2, func(s *script) approval.Code {
-		s.world.ending = "unknown"
-		p := s.plan(mirror)
-		_ = s.apply(mirror, p, s.form(approval.DecisionApprove))
-		s.world.ending = "ok"
-		return s.apply(mirror, p, nil)
-	}},
-	{"run and repeat", approval.ErrAlreadyApplied, 1, 2, func(s *script) approval.Code {
-		s.world.verdict, s.yes = "allow", true
-		_ = s.run(pay, nil)
-		return s.run(pay, nil)
-	}},
-	{"run and always allow", approval.ErrAlreadyApplied, 1, 2, func(s *script) approval.Code {
-		_ = s.run(label, s.form(approval.DecisionApproveAlways))
-		return s.run(label, nil)
-	}},
 }
 
 // TestEveryWriteFails fails the k-th write of each scenario, for every k and
@@ -184,8 +107,8 @@ func TestEveryWriteFails(t *testing.T) {
 
 						require.Equal(t, sc.want, code)
 						require.Equal(t, sc.runs, s.tally())
-						require.Equal(t, [2]int64{sc.used, 0}, s.used())
-						s.requireNoLeak()
+						require.Equal(t, spending{sc.used}, s.used())
+						s.requireNoLeak(ana)
 						s.requireIntactTrail()
 					})
 				})

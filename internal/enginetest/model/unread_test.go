@@ -15,13 +15,13 @@ func TestUnreadableRequestIsNotSaidNeverToHaveRun(t *testing.T) {
 		r := newRig(t)
 		defer r.close()
 		r.world.verdict = "allow"
-		op, ana := r.ops[0][pay], principal("ana")
+		op := r.op(0, pay)
 		p, err := op.Plan(ctx, ana, order{}, nil)
 		require.NoError(t, err)
-		for name, call := range map[string]func() (approval.Result[string], error){
-			"Apply":  func() (approval.Result[string], error) { return op.Apply(ctx, ana, p.Ticket, nil) },
-			"Resume": func() (approval.Result[string], error) { return r.ops[1][pay].Resume(ctx, p.RequestID) },
-			"Run":    func() (approval.Result[string], error) { return op.Run(ctx, ana, order{1}, nil) },
+		for name, call := range map[string]func() (result, error){
+			"Apply":  func() (result, error) { return op.Apply(ctx, ana, p.Ticket, nil) },
+			"Resume": func() (result, error) { return r.op(1, pay).Resume(ctx, p.RequestID) },
+			"Run":    func() (result, error) { return op.Run(ctx, ana, order{Item: 1}, nil) },
 		} {
 			_, _ = call() // Any outcome will do: the repeat cannot learn it.
 			r.store.failRead = true
