@@ -105,6 +105,8 @@ func (n need) ballotsCovering(ballots []ballot) []ballot {
 type ballot struct {
 	Vote
 	Phrase string `json:"phrase,omitempty"`
+	// Together is set if it was part of one decision on several requests.
+	Together *Together `json:"together,omitempty"`
 	// Repeats is the id of the twin that its voter was shown.
 	Repeats string `json:"repeats,omitempty"`
 }

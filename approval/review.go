@@ -3,7 +3,6 @@ package approval
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/planapply/planapply/approval/internal/kv"
@@ -14,7 +13,8 @@ import (
 type Review struct {
 	// By is the reviewer, whom you have authenticated. Required.
 	By Principal
-	// Reason reaches the model and the audit trail.
+	// Reason reaches the model and the audit trail. Up to 500 characters are kept,
+	// with their line breaks.
 	Reason string
 	// Phrase must repeat the request's, if it has one, to approve.
 	Phrase string
@@ -29,6 +29,8 @@ type Review struct {
 	// Overrule lets [Gate.Reject] stop a request that is approved and has not
 	// started. Without it the first decision stands.
 	Overrule bool
+
+	together *Together // Set by [Gate.DecideTogether].
 }
 
 // Approve casts a reviewer's vote for a request, which is approved once it has
@@ -45,15 +47,13 @@ func (g *Gate) Approve(ctx context.Context, requestID string, review Review) err
 				return err
 			}
 		}
-		hasApproved := slices.ContainsFunc(r.Ballots, func(b ballot) bool { return b.By.is(review.By) && r.counts(b) })
-		switch {
-		case !r.State.Waiting() || r.State == StateApproved:
-			return errTooLate(r)
-		case r.Need.hasQuorum() && !r.fitsQuorum(review.By):
-			return errNotInQuorum(r, review.By)
-		case hasApproved:
-			return newReviewError(ErrDecided, "you have already approved this request; it still needs %s", joinQuorums(r.missingReviewers()))
-		case r.Need.Phrase != "" && strings.TrimSpace(review.Phrase) != r.Need.Phrase:
+		if err := r.checkApprover(review.By); err != nil {
+			return err
+		}
+		if err := g.checkTogether(ctx, review, r); err != nil {
+			return err
+		}
+		if r.Need.Phrase != "" && strings.TrimSpace(review.Phrase) != r.Need.Phrase {
 			return newReviewError(ErrInvalidArguments, "approving this request needs its phrase typed exactly: %s", r.Need.Phrase)
 		}
 		b := review.ballot(r, DecisionApprove)
@@ -73,11 +73,11 @@ func (g *Gate) Approve(ctx context.Context, requestID string, review Review) err
 func (g *Gate) Reject(ctx context.Context, requestID string, review Review) error {
 	return g.decide(ctx, requestID, review, g.reviewers.checkRejection, func(ch *change) error {
 		r := ch.rec
-		switch {
-		case !r.State.Waiting() || r.State == StateApproved && !review.Overrule:
-			return errTooLate(r)
-		case r.Need.hasQuorum() && !r.fitsQuorum(review.By) && !review.By.is(r.Caller):
-			return errNotInQuorum(r, review.By)
+		if err := r.checkRejecter(review.By, review.Overrule); err != nil {
+			return err
+		}
+		if err := g.checkTogether(ctx, review, r); err != nil {
+			return err
 		}
 		r.OutcomeUndelivered = true
 		ch.castVote(review.ballot(r, DecisionReject), cmp.Or(r.Asked, r.Created))
@@ -99,16 +99,11 @@ func (g *Gate) Resolve(ctx context.Context, requestID string, to State, review R
 	default:
 		return newReviewError(ErrInvalidArguments, "a request is resolved as applied or failed, not %.40q", to)
 	}
-	finding = withReason(finding, safetext.Line(review.Reason, maxSummary))
+	finding = withReason(finding, keptReason(review.Reason))
 	return g.decide(ctx, requestID, review, g.reviewers.checkReview, func(ch *change) error {
 		r := ch.rec
-		switch {
-		case r.State.claimed() && ch.now < r.Attempt.Lease:
-			return newReviewError(ErrRunning, "an attempt is still at work on this request, with a lease until %s", r.Attempt.Lease)
-		case r.State != StateUnknown:
-			return newReviewError(ErrDecided, "this request is %s, and only an unknown one can be resolved", r.State)
-		case r.Need.hasQuorum() && !r.fitsQuorum(review.By):
-			return errNotInQuorum(r, review.By)
+		if err := r.checkResolver(review.By, ch.now); err != nil {
+			return err
 		}
 		r.NotApplied = to == StateFailed
 		r.OutcomeUndelivered = true
@@ -153,27 +148,16 @@ func (g *Gate) decide(ctx context.Context, id string, review Review, check revie
 }
 
 func (review Review) ballot(r *record, d Decision) ballot {
-	vote := Vote{By: review.By.clone(), Decision: d, Via: ViaReviewer, Reason: safetext.Line(review.Reason, maxSummary)}
-	b := ballot{Vote: vote, Phrase: r.Need.Phrase}
+	vote := Vote{By: review.By.clone(), Decision: d, Via: ViaReviewer, Reason: keptReason(review.Reason)}
+	b := ballot{Vote: vote, Phrase: r.Need.Phrase, Together: review.together}
 	if kv.LooksLikeID(review.Repeats) {
 		b.Repeats = review.Repeats
 	}
 	return b
 }
 
-func errTooLate(r *record) *Error {
-	switch r.State {
-	case StateExpired:
-		return newReviewError(ErrExpired, "this request expired at %s", r.Expires)
-	case StateRejected:
-		return newReviewError(ErrDecided, "this request is already rejected: %s", r.Message)
-	}
-	return newReviewError(ErrDecided, "this request is already %s", r.State)
-}
-
-func errNotInQuorum(r *record, by Principal) *Error {
-	if by.is(r.Caller) {
-		return newReviewError(ErrForbidden, "this is your own request, and it needs %s other than you", joinQuorums(r.Need.Reviewers))
-	}
-	return newReviewError(ErrForbidden, "this request needs %s, and you do not have that role", joinQuorums(r.Need.Reviewers))
+// keptReason returns what a person typed, made safe to show, with its line breaks.
+func keptReason(typed string) string {
+	text, _ := safetext.Paragraph(strings.TrimSpace(strings.ReplaceAll(typed, "\r\n", "\n")), maxSummary, maxSummary)
+	return text
 }

@@ -27,11 +27,21 @@ const (
 
 // shownOnly returns what [record.request] reads of b, sharing none of its memory.
 func (b *body) shownOnly() *body {
-	return &body{shownArgs: slices.Clone(b.shownArgs), shownEffect: slices.Clone(b.shownEffect), preview: slices.Clone(b.preview)}
+	shown := &body{
+		shownArgs: slices.Clone(b.shownArgs), shownEffect: slices.Clone(b.shownEffect),
+		shownPreview: slices.Clone(b.shownPreview), brief: slices.Clone(b.brief),
+		notes: b.notes, hasNotes: true,
+	}
+	shown.notes.Details = b.showsDetails() // Without notes, that is told from the effect.
+	return shown
 }
 
 func (b *body) shownSize() int {
-	return cacheOverhead + len(b.shownArgs) + len(b.shownEffect) + len(b.preview)
+	size := cacheOverhead + len(b.shownArgs) + len(b.shownEffect) + len(b.shownPreview) + len(b.brief)
+	for _, path := range slices.Concat(b.notes.Boxed, b.notes.Guessed) {
+		size += len(path)
+	}
+	return size
 }
 
 func (c *shownCache) find(r *record) *body {

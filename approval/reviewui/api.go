@@ -72,15 +72,24 @@ func (v *visit) apiRequest() error {
 }
 
 func (v *visit) apiRequests() error {
-	q := v.query("state", "principal", "tool", "order", "limit", "cursor")
+	q := v.query("state", "search", "principal", "tool", "risk", "since", "until", "order", "limit", "cursor")
 	filter := approval.Filter{
-		State: approval.State(q.Get("state")), Principal: q.Get("principal"), Tool: q.Get("tool"),
+		State: approval.State(q.Get("state")), Search: q.Get("search"), Principal: q.Get("principal"), Tool: q.Get("tool"), Risk: q.risk(),
+		Since: q.time("since", time.RFC3339, time.UTC), Until: q.time("until", time.RFC3339, time.UTC),
 		OldestFirst: q.oldestFirst(), Limit: q.limit(), Cursor: q.Get("cursor"),
 	}
 	if q.err != nil {
 		return q.err
 	}
-	return v.answer(v.view.List(v.r.Context(), &filter))
+	page, err := v.view.List(v.r.Context(), &filter)
+	if err != nil || filter.State != approval.StatePending {
+		return v.answer(page, err)
+	}
+	count, err := v.total(filter, page)
+	return v.answer(struct {
+		approval.Page
+		total
+	}{page, count}, err)
 }
 
 type apiDecision struct {
@@ -91,12 +100,13 @@ type apiDecision struct {
 func (v *visit) apiApprove() error {
 	var in struct {
 		apiDecision
-		Phrase string `json:"phrase"`
+		Phrase  string `json:"phrase"`
+		Repeats string `json:"repeats"`
 	}
 	if err := v.read(&in); err != nil {
 		return err
 	}
-	return v.apiDecide(approve, approval.Review{Digest: in.Digest, Reason: in.Reason, Phrase: in.Phrase})
+	return v.apiDecide(approve, approval.Review{Digest: in.Digest, Reason: in.Reason, Phrase: in.Phrase, Repeats: in.Repeats})
 }
 
 func (v *visit) apiReject() error {

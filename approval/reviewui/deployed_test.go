@@ -30,6 +30,9 @@ func TestOnPostgresBehindAProxy(t *testing.T) {
 		"approve": TestReadAndApprove, "reject": TestRejectAndOverrule, "quorum": TestQuorumAndPhrase, "resolve": TestResolve,
 		"rules": TestRules, "API": TestAPIDecisions, "API rules": TestAPIRules, "API events": TestAPIEventsPage,
 		"guards": TestOnlyADeliberatePostDecides, "view": TestOutOfViewReadsAsAbsent, "tenants": TestAllTenants,
+		"inbox": TestTheInboxIsSearchedCountedAndPaged, "next": TestADecisionLeadsToTheNextRequest, "reason": TestAReasonIsKeptAsTyped,
+		"several": TestSeveralAreConfirmedAndDecidedAsListed, "API several": TestAPIDecidesSeveralEachByItself,
+		"offers": TestNoFormIsOfferedThatWouldBeRefused, "repeats": TestRepeatsAndEndingsAreShown,
 		"twice": TestAFormSentTwiceCountsOnce, "promised": TestABudgetSaysWhatIsPromised,
 	} {
 		t.Run(name, test)

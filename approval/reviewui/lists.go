@@ -2,89 +2,97 @@ package reviewui
 
 import (
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/planapply/planapply/approval"
 )
 
-// A listing is one page of requests.
-type listing struct {
-	Intro, Empty   string
-	Requests       []approval.Request
-	Query          *query
-	Previous, Next string // Links to other pages.
-	Reorder        string // A link to the other order.
-	Live           bool
-	Unknown        bool // Whether any request needs checking.
-	States         []approval.State
-	Zone           string
+// A pager links a page to its neighbours.
+type pager struct {
+	Previous, Next string
+	// Partial means that the listing stopped looking before it had filled the page.
+	Partial bool
 }
 
-func (v *visit) show(title string, l listing, page approval.Page) error {
-	l.Requests = page.Requests
+func newPager(q *query, page approval.Page) pager {
+	p := pager{Partial: page.Partial}
+	if page.Previous != "" {
+		p.Previous = q.with("cursor", page.Previous)
+	}
 	if page.Next != "" {
-		l.Next = l.Query.with("cursor", page.Next)
+		p.Next = q.with("cursor", page.Next)
 	}
-	if l.Query.Has("cursor") {
-		l.Previous = l.Query.with("cursor", "")
+	return p
+}
+
+// listPage returns the page that f asks for. If going back has reached the start,
+// or all of a later page has gone, it returns the first page, and clears the
+// cursor in q and f.
+func (v *visit) listPage(q *query, f *approval.Filter) (approval.Page, error) {
+	page, err := v.view.List(v.r.Context(), f)
+	// The end of a search that was carried on is not a page that has gone.
+	gone := len(page.Requests) == 0 && !page.Partial && f.State == approval.StatePending && f.Search == ""
+	if err != nil || f.Cursor == "" || page.Previous != "" && !gone {
+		return page, err
 	}
-	if len(l.Requests) == 0 && (l.Previous != "" || l.Next != "") {
-		l.Empty = "Nothing on this page."
+	q.Del("cursor")
+	f.Cursor = ""
+	return v.view.List(v.r.Context(), f)
+}
+
+// A listing is a page of the history, or of the requests that need checking.
+type listing struct {
+	pager
+	Intro, Empty string
+	Requests     []approval.Request
+	Query        *query
+	Live         bool
+	States       []approval.State
+	Zone         string
+}
+
+func (v *visit) show(title string, l listing, f approval.Filter) error {
+	if l.Query.err != nil {
+		return l.Query.err
+	}
+	f.Limit = pageSize
+	f.Cursor = l.Query.Get("cursor")
+	page, err := v.listPage(l.Query, &f)
+	if err != nil {
+		return err
+	}
+	l.Requests = page.Requests
+	l.pager = newPager(l.Query, page)
+	if page.Previous != "" {
+		l.Empty = "There are no more."
 	}
 	return v.render(http.StatusOK, "list", title, l)
 }
 
-func (v *visit) inboxPage() error {
-	q := v.query("order", "cursor")
-	oldest := q.oldestFirst() || !q.Has("order")
-	if q.err != nil {
-		return q.err
-	}
-	page, err := v.view.List(v.r.Context(), &approval.Filter{State: approval.StatePending, OldestFirst: oldest, Limit: pageSize, Cursor: q.Get("cursor")})
-	if err != nil {
-		return err
-	}
-	unknown, err := v.view.List(v.r.Context(), &approval.Filter{State: approval.StateUnknown, Limit: 1})
-	if err != nil {
-		return err
-	}
-	l := listing{Query: q, Live: true, Unknown: len(unknown.Requests) > 0, Empty: "Nothing is waiting for a decision."}
-	if l.Intro, l.Reorder = "Newest first.", q.with("order", ""); oldest {
-		l.Intro, l.Reorder = "Oldest first.", q.with("order", "newest")
-	}
-	return v.show("Waiting for a decision", l, page)
-}
-
 func (v *visit) unknownPage() error {
-	q := v.query("cursor")
-	if q.err != nil {
-		return q.err
-	}
-	page, err := v.view.List(v.r.Context(), &approval.Filter{State: approval.StateUnknown, OldestFirst: true, Limit: pageSize, Cursor: q.Get("cursor")})
-	if err != nil {
-		return err
-	}
 	return v.show("Needs checking", listing{
-		Query: q, Live: true, Empty: "Nothing needs checking.",
+		Query: v.query("cursor"), Live: true, Empty: "Nothing needs checking.",
 		Intro: "These were started, and the server never learned whether they went through. Look each one up, then record what you found.",
-	}, page)
+	}, approval.Filter{State: approval.StateUnknown, OldestFirst: true})
 }
 
 func (v *visit) historyPage() error {
-	q, zone := v.query("state", "principal", "tool", "from", "to", "cursor"), v.words.location()
-	from, until := q.time("from", time.DateOnly, zone), q.time("to", time.DateOnly, zone)
-	if q.err != nil {
-		return q.err
+	q := v.query("search", "state", "principal", "tool", "from", "to", "since", "until", "cursor")
+	zone := v.words.location()
+	f := approval.Filter{
+		Search: q.Get("search"), State: approval.State(q.Get("state")), Principal: q.Get("principal"), Tool: q.Get("tool"),
+		Since: q.time("from", time.DateOnly, zone), Until: q.time("to", time.DateOnly, zone),
 	}
-	if !until.IsZero() {
-		until = until.AddDate(0, 0, 1)
+	if q.Has("to") {
+		f.Until = f.Until.AddDate(0, 0, 1)
 	}
-	page, err := v.between(from, until, approval.Filter{
-		State: approval.State(q.Get("state")), Principal: q.Get("principal"), Tool: q.Get("tool"), Cursor: q.Get("cursor"),
-	})
-	if err != nil {
-		return err
+	// Where times are shown in the browser's zone, the script says when its days
+	// begin and end. That needs no table of zones here.
+	if q.Has("since") {
+		f.Since = q.time("since", time.RFC3339, zone)
+	}
+	if q.Has("until") {
+		f.Until = q.time("until", time.RFC3339, zone)
 	}
 	return v.show("History", listing{
 		Query: q, Intro: "Every request, newest first.", Empty: "No request matches.", Zone: v.now().In(zone).Format("MST"),
@@ -92,27 +100,5 @@ func (v *visit) historyPage() error {
 			approval.StateApplied, approval.StateRejected, approval.StatePending, approval.StateApproved, approval.StateRunning,
 			approval.StateFailed, approval.StateUnknown, approval.StateExpired, approval.StateStale, approval.StatePlanned,
 		},
-	}, page)
-}
-
-// between returns a page, newest first, of the requests made from from and
-// before until. It skips a bounded number of later ones, then leaves the rest
-// to the next page.
-func (v *visit) between(from, until time.Time, f approval.Filter) (page approval.Page, err error) {
-	late := func(r approval.Request) bool { return !until.IsZero() && !r.CreatedAt.Before(until) }
-	f.Limit = pageSize
-	for range 400 {
-		if page, err = v.view.List(v.r.Context(), &f); err != nil {
-			return page, err
-		}
-		skipped := len(page.Requests) > 0
-		if page.Requests = slices.DeleteFunc(page.Requests, late); !skipped || len(page.Requests) > 0 || page.Next == "" {
-			break
-		}
-		f.Cursor = page.Next
-	}
-	if i := slices.IndexFunc(page.Requests, func(r approval.Request) bool { return r.CreatedAt.Before(from) }); i >= 0 {
-		page.Requests, page.Next = page.Requests[:i], ""
-	}
-	return page, nil
+	}, f)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/planapply/planapply/approval"
+	"github.com/planapply/planapply/risk"
 )
 
 const (
@@ -38,8 +39,10 @@ func (v *visit) query(names ...string) *query {
 			}
 		case len(given) > 1 || len(given[0]) > maxParameter:
 			q.err = invalid("%s must be given once, in at most %d bytes", name, maxParameter)
-		case given[0] != "":
+		case v.route.isAPI() && given[0] != "":
 			q.Set(name, given[0])
+		case strings.TrimSpace(given[0]) != "":
+			q.Set(name, strings.TrimSpace(given[0])) // A phone's keyboard adds a space after a word.
 		}
 	}
 	return q
@@ -57,6 +60,28 @@ func (q *query) with(name, value string) string {
 		values.Set(name, value)
 	}
 	return "?" + values.Encode()
+}
+
+// only returns the named parameters as a query with its "?", or "" if none is set.
+func (q *query) only(names ...string) string {
+	values := url.Values{}
+	for _, name := range names {
+		if q.Has(name) {
+			values.Set(name, q.Get(name))
+		}
+	}
+	if len(values) == 0 {
+		return ""
+	}
+	return "?" + values.Encode()
+}
+
+func (q *query) risk() risk.Level {
+	var level risk.Level
+	if level.UnmarshalText([]byte(q.Get("risk"))) != nil {
+		q.err = invalid("risk must be low, medium, high or critical")
+	}
+	return level
 }
 
 func (q *query) number(name string, fallback, most int) int {

@@ -36,13 +36,14 @@ func parseTemplates(w words) templates {
 	layout := template.Must(template.New("layout.html").Funcs(template.FuncMap{
 		"stylesheet": func() template.CSS { return template.CSS(stylesheet) },
 		"script":     func() template.JS { return template.JS(script) },
-		"typed":      typed, "short": shortID,
+		"query":      queryURL, "echo": echo, "capital": capital, "twin": twinState, "withdrawn": withdrawn,
+		"typed": typed, "short": shortID,
 		"label": label, "line": line, "sentence": sentence, "count": count, "group": group[int], "span": span,
-		"state": stateName, "explain": stateMeaning, "event": eventWords, "quorums": quorums, "voted": voted,
+		"state": stateName, "explain": stateMeaning, "event": eventWords, "quorums": quorums,
 		"when": w.when, "relative": w.relative, "amount": w.amount, "amounts": w.amounts,
 	}).ParseFS(assets, "assets/layout.html", "assets/decide.html"))
 	pages := templates{}
-	for _, name := range []string{"list", "request", "status", "rules", "figures", "error"} {
+	for _, name := range []string{"inbox", "several", "list", "request", "status", "rules", "figures", "error"} {
 		pages[name] = template.Must(template.Must(layout.Clone()).ParseFS(assets, "assets/"+name+".html"))
 	}
 	return pages
@@ -50,6 +51,19 @@ func parseTemplates(w words) templates {
 
 func label(s string) string { return safetext.Line(s, 200) }
 func line(s string) string  { return safetext.Line(s, 1200) }
+
+// echo is line for a filter that is put back in its field, where it must keep
+// its meaning: letters that only look like others stay as they are.
+func echo(s string) string {
+	if safetext.IsLine(s, maxParameter) {
+		return s
+	}
+	return line(s)
+}
+
+// queryURL passes on a query that [query.only] has encoded, which the template
+// would otherwise encode again.
+func queryURL(encoded string) template.URL { return template.URL(encoded) }
 
 // typed is line for what a person wrote, whose line breaks stay.
 func typed(s string) string {

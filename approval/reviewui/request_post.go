@@ -1,6 +1,7 @@
 package reviewui
 
 import (
+	"cmp"
 	"errors"
 	"net/url"
 	"slices"
@@ -20,15 +21,46 @@ func (v *visit) postDecision() error {
 	}
 	form := v.r.PostForm
 	what := verb(form.Get("do"))
-	review := approval.Review{Digest: form.Get("digest"), Phrase: form.Get("phrase"), Overrule: form.Get("overrule") == "yes"}
-	var err error
-	if review.Reason, err = reasonIn(form, what); err == nil {
-		err = v.decide(what, review)
+	review := approval.Review{
+		Digest: form.Get("digest"), Phrase: form.Get("phrase"), Repeats: form.Get("repeats"), Overrule: form.Get("overrule") == "yes",
 	}
-	if err != nil && !v.repeatsOwnDecision(v.id, what, err) {
-		return v.showRequest(v.problem(err))
+	var refused error
+	if review.Reason, refused = reasonIn(form, what); refused == nil {
+		refused = v.decide(what, review)
 	}
-	return v.redirect("./" + url.PathEscape(v.id))
+	req, err := v.view.Get(v.r.Context(), v.id)
+	if err != nil && refused == nil {
+		return v.redirect("../") // The decision stands, though the request cannot be read.
+	}
+	if err != nil {
+		return err
+	}
+	switch decided := v.hasDecided(req, what); {
+	case decided && errors.Is(refused, approval.ErrDecided):
+		// The button was tapped twice.
+	case refused != nil:
+		return v.showRequest(v.problem(refused))
+	case !decided && req.State.Waiting():
+		dropped := refusal(approval.ErrStale, "since you opened it, this has come to repeat a request that may have run; approve it again if you still mean to")
+		return v.showRequest(v.problem(dropped))
+	}
+	return v.leadOn(req, (what == approve || what == reject) && !review.Overrule)
+}
+
+// leadOn redirects after a decision on req: to the next request in the inbox if
+// the reviewer is working through it, and otherwise back to req.
+func (v *visit) leadOn(req approval.Request, toNext bool) error {
+	q := v.query(inboxParameters...)
+	f := q.inboxFilter()
+	target := req.ID
+	if toNext && q.err == nil {
+		// The decision stands, so a failure to find the next is not shown in its place.
+		if next, err := v.nextInInbox(f, req); err == nil {
+			target = cmp.Or(next, req.ID)
+			q.Set("decided", req.ID)
+		}
+	}
+	return v.redirect("./" + url.PathEscape(target) + q.only(append([]string{"decided"}, inboxParameters...)...))
 }
 
 // reasonIn returns a form's reason as it was typed. A browser counts a line
@@ -44,24 +76,13 @@ func reasonIn(form url.Values, what verb) (string, error) {
 	return reason, nil
 }
 
-// repeatsOwnDecision reports whether a decision was refused only because this
-// reviewer has made it already, as when a button is tapped twice.
-func (v *visit) repeatsOwnDecision(id string, what verb, refused error) bool {
-	if !errors.Is(refused, approval.ErrDecided) {
-		return false
-	}
-	req, err := v.view.Get(v.r.Context(), id)
-	return err == nil && v.hasDecided(req, what)
-}
-
 // hasDecided reports whether this reviewer has made a decision on req that still stands.
 func (v *visit) hasDecided(req approval.Request, what verb) bool {
 	switch what {
 	case approve:
 		return req.State != approval.StateRejected && v.ownVote(req) == approval.DecisionApprove
 	case reject:
-		withdrawn := req.State == approval.StateRejected && req.Principal.ID == v.who.ID
-		return withdrawn || v.ownVote(req) == approval.DecisionReject
+		return v.ownVote(req) == approval.DecisionReject
 	}
 	for e, err := range v.view.Events(v.r.Context(), &approval.EventFilter{RequestID: req.ID, NewestFirst: true}) {
 		if err == nil && e.Kind == approval.EventResolved {

@@ -15,12 +15,12 @@ import (
 )
 
 type rulesData struct {
-	Rules          []checkedRule
-	Previous, Next string
-	Tools, Units   []string // Suggestions.
-	Problem        string
-	Done           string // What the form that led here did.
-	Typed          url.Values
+	pager
+	Rules        []checkedRule
+	Tools, Units []string // Suggestions.
+	Problem      string
+	Done         string // What the form that led here did.
+	Typed        url.Values
 }
 
 // A checkedRule is a rule with what [approval.View.CheckRules] says of it.

@@ -144,6 +144,25 @@ var states = map[approval.State]struct{ name, meaning string }{
 func stateName(s approval.State) string    { return cmp.Or(states[s].name, label(string(s))) }
 func stateMeaning(s approval.State) string { return states[s].meaning }
 
+// twinState words the state of the request that another repeats.
+func twinState(s approval.State) string {
+	switch s {
+	case approval.StateApplied:
+		return "was carried out"
+	case approval.StateRunning:
+		return "is being carried out"
+	case approval.StateApproved:
+		return "is approved"
+	case approval.StatePlanned, approval.StatePending:
+		return "is waiting"
+	}
+	return "may have been carried out"
+}
+
+func withdrawn(timeline []approval.Event) bool {
+	return slices.ContainsFunc(timeline, func(e approval.Event) bool { return e.Kind == approval.EventWithdrawn })
+}
+
 var events = map[approval.EventKind]string{
 	approval.EventPlanned:    "Proposed by the agent",
 	approval.EventPrompted:   "The requester was asked in their chat",
@@ -154,6 +173,9 @@ var events = map[approval.EventKind]string{
 	approval.EventReleased:   "Put back, with nothing done",
 	approval.EventPaused:     "Paused to ask the requester a question",
 	approval.EventResolved:   "Outcome recorded",
+	approval.EventWithdrawn:  "Withdrawn by the requester",
+	approval.EventBlocked:    "Held up",
+	approval.EventReminder:   "Reviewers were reminded",
 	approval.EventApproved:   "Approved",
 	approval.EventRejected:   "Rejected",
 	approval.EventExpired:    "Expired",
