@@ -54,10 +54,13 @@ type call struct {
 	twins *twins
 	// formsOfTwins is how many forms those have lately shown.
 	formsOfTwins int
+	// observedBills are what the budgets of a policy file that only observes would charge.
+	observedBills []bill
 }
 
 func newCall(g *Gate, act *untypedAction, who Principal, opts *CallOptions) *call {
-	c := &call{g: g, act: act, who: who, began: time.Now()}
+	c := &call{g: g, who: who, began: time.Now()}
+	c.act = act.under(c.policyFile().Enforced())
 	if opts != nil {
 		c.opts = *opts
 	}
@@ -78,6 +81,8 @@ func (c *call) admit() error {
 		return newCallError(ErrUnauthenticated, "the caller has no usable identity")
 	case len(c.opts.RetryKey) > maxIdentity:
 		return newCallError(ErrInvalidArguments, "the idempotency key is longer than %d bytes", maxIdentity)
+	case c.act.hiddenBy(c.policyFile().Enforced()):
+		return errHidden()
 	}
 	return checkScopes(c.who, c.act.scopes)
 }
@@ -168,6 +173,9 @@ func (c *call) event(kind EventKind) *Event {
 	}
 	e.Client = cmp.Or(c.opts.Client, e.Client)
 	e.Task = cmp.Or(c.opts.Task, e.Task)
+	if e.Policy == nil {
+		e.Policy = c.unjudgedNote()
+	}
 	return e
 }
 

@@ -32,7 +32,7 @@ func (c *call) seekApproval(ctx context.Context, history decisionHistory) step {
 	}
 
 	// Nobody is asked about a request that a budget would refuse.
-	bills, err := billsOf(r, c.g.opts.Budgets, c.g.space.Keys)
+	bills, err := billsOf(r, c.g.budgetsFor(r.Caller.Tenant), c.g.space.Keys)
 	if err != nil {
 		return refused(err)
 	}

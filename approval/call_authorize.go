@@ -171,9 +171,11 @@ type judgement struct {
 	denial string
 }
 
-// judge asks the action's hook and the gate's options, as they are now.
+// judge asks the action's hook, the policy file and the gate's options, as they
+// are now. It notes their grounds on the call's record.
 func (c *call) judge(ctx context.Context) (judgement, error) {
-	verdict, err := c.askHook(ctx)
+	verdict, err := c.rule(ctx)
+	c.noteRuling(verdict)
 	switch {
 	case err != nil:
 		return judgement{}, err
@@ -184,7 +186,7 @@ func (c *call) judge(ctx context.Context) (judgement, error) {
 	}
 	needed := need{
 		Person:      true,
-		AskedByHook: c.act.policy != nil,
+		AskedByHook: verdict.byPolicy,
 		Reviewers:   verdict.Reviewers(),
 		Reason:      safetext.Line(cmp.Or(verdict.reason, c.act.reason, "this action needs a person's approval"), maxSummary),
 		Phrase:      safetext.Line(strings.TrimSpace(verdict.phrase), maxLabel),

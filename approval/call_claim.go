@@ -27,7 +27,7 @@ func (c *call) claimFirst(ctx context.Context, p permit) step {
 			return refused(c.planFailed(ctx, c.rec, err))
 		}
 	}
-	bills, err := billsOf(c.rec, c.g.opts.Budgets, c.g.space.Keys)
+	bills, err := billsOf(c.rec, c.g.budgetsFor(c.rec.Caller.Tenant), c.g.space.Keys)
 	if err != nil {
 		return refused(err)
 	}
@@ -45,6 +45,9 @@ func (c *call) claimFirst(ctx context.Context, p permit) step {
 		if b.amount > b.budget.Limit {
 			return c.refuseBill(ctx, b)
 		}
+		ch.charge(b)
+	}
+	for _, b := range c.observedBills {
 		ch.charge(b)
 	}
 

@@ -62,8 +62,12 @@ func (c *call) acceptArguments(ctx context.Context, in any) (arguments, error) {
 		c.g.report.fault(ctx, "the arguments cannot be stored", errors.New(c.errorText(nil, err)), slog.String("tool", c.act.name))
 		return arguments{}, newCallError(ErrPlanFailed, "the server cannot keep these arguments exactly").withNext("Tell the user.").withCause(err)
 	}
-	fingerprint := kv.Fingerprint(c.who.Tenant, c.who.ID, c.act.name, actionKind(c.act.advisory), string(raw))
-	return arguments{typedValue: value, shown: shown, call: fingerprint}, nil
+	return arguments{typedValue: value, shown: shown, call: c.fingerprint(raw)}, nil
+}
+
+// fingerprint returns what identical calls share. args are canonical.
+func (c *call) fingerprint(args []byte) string {
+	return kv.Fingerprint(c.who.Tenant, c.who.ID, c.act.name, actionKind(c.act.advisory), string(args))
 }
 
 // draft runs Plan and Describe, and gives the call a request that is not yet stored.
@@ -87,6 +91,9 @@ func (c *call) draft(ctx context.Context, args arguments) (Impact, error) {
 	impact, err := c.describe(effect.json)
 	if err != nil {
 		return Impact{}, c.planFailed(ctx, r, err)
+	}
+	if r.Filled, err = c.fillDraft(ctx, &impact, args.json, effect.json); err != nil {
+		return Impact{}, err
 	}
 	if err := c.show(ctx, r, args, effect, impact); err != nil {
 		return Impact{}, err
@@ -116,7 +123,7 @@ func (c *call) draft(ctx context.Context, args arguments) (Impact, error) {
 	if err := checkAmounts(r.Amounts); err != nil {
 		return Impact{}, err
 	}
-	if _, err := billsOf(r, c.g.opts.Budgets, c.g.space.Keys); err != nil {
+	if _, err := billsOf(r, c.g.budgetsFor(r.Caller.Tenant), c.g.space.Keys); err != nil {
 		return Impact{}, err
 	}
 	return impact, c.addPreview(ctx)

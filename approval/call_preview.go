@@ -53,11 +53,11 @@ func (c *call) recheckPreview(ctx context.Context, r *record) error {
 	if c.act.preview == nil {
 		return nil
 	}
-	judged, err := c.judge(ctx)
+	verdict, err := c.rule(ctx)
 	if err != nil {
 		return err
 	}
-	if judged.denial != "" {
+	if verdict.deny {
 		return Stale("the policy has come to deny it since it was planned")
 	}
 	preview, err := c.makePreview(ctx, r)

@@ -23,7 +23,7 @@ type typedValue struct {
 
 // secretNames returns the keys to mask besides those that a type tags.
 func (c *call) secretNames(boxed []string) []string {
-	return slices.Concat(boxed, c.act.secrets)
+	return slices.Concat(boxed, c.act.secrets, c.fileSecrets())
 }
 
 func (c *call) findSecrets(values ...typedValue) []redact.Found {

@@ -30,12 +30,17 @@ func (c *call) whyOutdated(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", c.planFailed(ctx, r, err)
 	}
+	summaryChanged, err := c.fillAgain(ctx, &impact)
 	switch {
+	case err != nil:
+		return "", err
+	case summaryChanged:
+		return "the server describes it differently since it was planned", nil
 	case !maps.Equal(impact.Amounts, r.Amounts):
 		return "the server counts its amounts differently since it was planned", nil
 	case impact.Resource != r.Resource:
 		return "the server names its resource differently since it was planned", nil
-	case r.keyOf(impact.Key) != r.Key:
+	case r.keyChanged(impact.Key):
 		return "the server gives it another key since it was planned", nil
 	case impact.NeedsPerson != "" && !r.Need.InPerson:
 		return "the server has come to doubt it since it was planned", nil

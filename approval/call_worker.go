@@ -179,5 +179,6 @@ func (c *call) mayWork() bool {
 	if c.worker == nil {
 		return true
 	}
-	return c.rec.State.Waiting() && (!c.worker.OnlyPending || !c.rec.CallerTurnedAway)
+	hidden := c.act.hiddenBy(c.policyFile().Enforced())
+	return c.rec.State.Waiting() && !hidden && (!c.worker.OnlyPending || !c.rec.CallerTurnedAway)
 }

@@ -47,6 +47,8 @@ type Event struct {
 	Via  Via      `json:"via,omitempty"`
 	By   []string `json:"by,omitempty"`
 	Rule string   `json:"rule,omitempty"`
+	// Policy is what [Options.Policy] made of the call, when it was last judged.
+	Policy *PolicyNote `json:"policy,omitempty"`
 
 	// Outcome is the code that the caller got, or will get.
 	Outcome Code   `json:"outcome,omitempty"`
@@ -98,6 +100,9 @@ const (
 
 	// EventRevealed says that a reviewer was shown what a guess had masked. Its reason says where.
 	EventRevealed EventKind = "revealed"
+	// EventObserved says what a policy file that only observes would have done
+	// with a call that is not gated.
+	EventObserved EventKind = "observed"
 	// EventPinsChanged says that a proxy pinned or hid tools, or that a person accepted them.
 	EventPinsChanged EventKind = "pins_changed"
 	// EventSettingsChanged says that a gate started without a budget that its
@@ -111,6 +116,7 @@ func (e *Event) clone() Event {
 	own.Arguments = slices.Clone(e.Arguments)
 	own.Amounts = maps.Clone(e.Amounts)
 	own.By = slices.Clone(e.By)
+	own.Policy = e.Policy.clone()
 	own.SameAs = e.SameAs.clone()
 	return own
 }

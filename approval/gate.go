@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"github.com/planapply/planapply/approval/internal/auditlog"
 	"github.com/planapply/planapply/approval/internal/kv"
@@ -19,6 +20,9 @@ type Gate struct {
 	opts Options
 	ring *ticket.Ring
 	life *lifetime
+	// adoptedPolicy is what the server last published of its policy file, for a
+	// gate that attaches or inherits.
+	adoptedPolicy atomic.Pointer[policySettings]
 
 	// The gate's parts. Each uses only those above it, and none knows the Gate.
 	space     *kv.Space
@@ -45,6 +49,7 @@ func New(ctx context.Context, opts *Options) (*Gate, error) {
 	if !g.opts.Attach {
 		g.life.work.Go(g.keepUp)
 	}
+	g.followPolicy(ctx)
 	if g.opts.RemindAfter > 0 {
 		g.life.work.Go(g.keepReminding)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/approval/store"
+	"github.com/planapply/planapply/internal/policyfile"
 	"github.com/planapply/planapply/ticket"
 )
 
@@ -49,6 +50,7 @@ func (g *Gate) adoptSettings(ctx context.Context) error {
 	}
 	g.opts.Budgets = published.Budgets
 	g.opts.Retention = published.Retention
+	g.adoptedPolicy.Store(published.Policy)
 	g.trail.format.Store(int64(published.Format))
 	return checkBudgets(published.Budgets)
 }
@@ -57,6 +59,7 @@ func (g *Gate) adoptSettings(ctx context.Context) error {
 // loses something, as when a worker was given no budgets, it says so.
 func (g *Gate) publishSettings(ctx context.Context) error {
 	own := settings{Format: storeFormat, Name: g.opts.Name, Budgets: g.opts.Budgets, Retention: g.opts.Retention}
+	own.Policy = policySettingsOf(policyfile.Current(g.opts.Policy))
 	for range kv.MaxRounds {
 		published, err := readSettings(ctx, g.space)
 		if err != nil || published.equal(own) {

@@ -37,6 +37,10 @@ type Options struct {
 	// become the server's.
 	InheritSettings bool
 
+	// Policy is a policy file, from package policy. It adds to the hooks and to
+	// the options below, and lowers nothing that they spell out. Give it to
+	// every gate of the server that runs requests.
+	Policy Policy
 	// Budgets hold beneath every approval.
 	Budgets []Budget
 	// Reviewers requires a quorum for each call that needs a person and whose
@@ -141,6 +145,7 @@ func (o Options) resolve() (Options, error) {
 		orDefault("Limits.OpenRequests", &o.Limits.OpenRequests, 1000),
 		orDefault("Limits.RefusalEvents", &o.Limits.RefusalEvents, 1000),
 		checkBudgets(o.Budgets),
+		checkPolicy(o.Policy),
 	}
 	if len(o.Name) > maxName {
 		errs = append(errs, fmt.Errorf("Options.Name is longer than %d bytes", maxName))

@@ -55,6 +55,8 @@ type facts struct {
 	Resource       string          `json:"resource,omitempty"`
 	Amounts        Amounts         `json:"amounts,omitempty"`
 	Risk           risk.Assessment `json:"risk"`
+	// Filled says which of the above a policy file gave.
+	Filled filledParts `json:"filled,omitzero"`
 	// Args are masked and bounded, for events.
 	Args        json.RawMessage `json:"args"`
 	Created     kv.Instant      `json:"created"`
@@ -85,6 +87,8 @@ type progress struct {
 	// Presented means that Expires has moved from the ticket's deadline to the request's.
 	Presented bool `json:"presented,omitempty"`
 	Need      need `json:"need,omitzero"`
+	// Grounds are those of its latest verdict.
+	Grounds grounds `json:"grounds,omitzero"`
 	// Asked is when a person was first asked.
 	Asked kv.Instant `json:"asked,omitempty"`
 	// Queued means that reviewers were told.

@@ -27,7 +27,7 @@ func (r *record) erasedCopy() *record {
 	kept.progress = progress{
 		State: r.State, Client: r.Client, Once: r.Once, SameAs: r.SameAs, OtherCalls: r.OtherCalls,
 		Expires: r.Expires, Presented: r.Presented, Asked: r.Asked, Queued: r.Queued, Followed: r.Followed,
-		EarlierForms: r.EarlierForms, Grant: r.Grant, Charges: r.Charges, Attempt: r.Attempt, RetryKey: r.RetryKey,
+		EarlierForms: r.EarlierForms, Grounds: r.Grounds, Grant: r.Grant, Charges: r.Charges, Attempt: r.Attempt, RetryKey: r.RetryKey,
 		Finished: r.Finished, NotApplied: r.NotApplied, Withdrawn: r.Withdrawn, GivenUp: r.GivenUp,
 		OutcomeUndelivered: r.OutcomeUndelivered, Erased: r.Erased, LastEventTime: r.LastEventTime,
 	}

@@ -93,5 +93,6 @@ func (r *record) event(kind EventKind) *Event {
 		Via:       r.Grant.Via,
 		By:        r.Grant.By,
 		Rule:      r.Grant.Rule,
+		Policy:    r.Grounds.note(),
 	}
 }

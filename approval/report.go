@@ -176,6 +176,9 @@ func eventAttrs(e *Event) []slog.Attr {
 	addText("rule", e.Rule)
 	addText("outcome", string(e.Outcome))
 	addText("reason", e.Reason)
+	if e.Policy != nil {
+		addText("policy", e.Policy.String())
+	}
 	if e.Risk != 0 {
 		attrs = append(attrs, slog.String("risk", e.Risk.String()))
 	}

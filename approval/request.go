@@ -119,7 +119,7 @@ type Via string
 
 // The ways to a decision.
 const (
-	ViaHook         Via = "hook"          // [Action.RequiresApproval] decided.
+	ViaHook         Via = "hook"          // [Action.RequiresApproval] or [Options.Policy] decided.
 	ViaRule         Via = "rule"          // A standing rule covered the call.
 	ViaForm         Via = "form"          // The caller's client answered a form.
 	ViaClientPrompt Via = "client_prompt" // The client's own prompt was trusted.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -22,6 +23,8 @@ type settings struct {
 	Name      string        `json:"name"`
 	Budgets   []Budget      `json:"budgets,omitempty"`
 	Retention time.Duration `json:"retention"`
+	// Policy is nil if the server has no policy file.
+	Policy *policySettings `json:"policy,omitempty"`
 
 	version int64 // The entry's N; 0 if the server has never started.
 }
@@ -49,7 +52,8 @@ func (s settings) replace(keys kv.Keys, next settings) store.Op {
 }
 
 func (s settings) equal(other settings) bool {
-	return s.Format == other.Format && s.Retention == other.Retention && slices.Equal(s.Budgets, other.Budgets)
+	return s.Format == other.Format && s.Retention == other.Retention && slices.Equal(s.Budgets, other.Budgets) &&
+		reflect.DeepEqual(s.Policy, other.Policy)
 }
 
 // lostIn names what a server had in s and would not have in next.
@@ -63,6 +67,9 @@ func (s settings) lostIn(next settings) []string {
 		case next.Budgets[i].Limit != old.Limit:
 			lost = append(lost, fmt.Sprintf("the budget of %s now has a limit of %d", old, next.Budgets[i].Limit))
 		}
+	}
+	if s.Policy != nil && next.Policy == nil {
+		lost = append(lost, "the policy file was dropped")
 	}
 	if next.Retention < s.Retention {
 		lost = append(lost, fmt.Sprintf("the retention shrank from %v to %v", s.Retention, next.Retention))

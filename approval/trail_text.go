@@ -30,6 +30,7 @@ func partEvent(e *Event) (facts, text Event) {
 	move(&facts.Via, &text.Via)
 	move(&facts.By, &text.By)
 	move(&facts.Rule, &text.Rule)
+	move(&facts.Policy, &text.Policy)
 	move(&facts.Outcome, &text.Outcome)
 	move(&facts.Count, &text.Count)
 	return facts, text

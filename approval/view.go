@@ -99,7 +99,7 @@ func (v View) whole(ctx context.Context, r *record) (Request, error) {
 		return request, nil
 	}
 	// A plan that lacks a new budget's unit cannot run, but can be read.
-	bills, err := billsOf(r, v.g.opts.Budgets, v.g.space.Keys)
+	bills, err := billsOf(r, v.g.budgetsFor(r.Caller.Tenant), v.g.space.Keys)
 	if errors.Is(err, ErrPlanFailed) {
 		return request, nil
 	}
@@ -169,7 +169,7 @@ func (v View) Budgets(ctx context.Context) ([]Usage, error) {
 		return nil, err
 	}
 	var all []Usage
-	for _, b := range v.g.opts.Budgets {
+	for _, b := range v.g.budgetsFor(v.who.Tenant) {
 		usage, err := v.usesOf(ctx, b)
 		if err != nil {
 			return nil, v.g.report.toReaderError(ctx, err)
@@ -196,7 +196,7 @@ func (v View) usesOf(ctx context.Context, b Budget) ([]Usage, error) {
 			return nil, err
 		}
 		if v.role == roleOperator || b.Per == PerServer || use.Owner.Tenant == v.who.Tenant {
-			usage = append(usage, Usage{Budget: b, Tenant: use.Owner.Tenant, Principal: use.Owner.Principal, Used: use.Used})
+			usage = append(usage, Usage{Budget: v.g.forTenant(b, use.Owner.Tenant), Tenant: use.Owner.Tenant, Principal: use.Owner.Principal, Used: use.Used})
 		}
 	}
 	return usage, nil

@@ -19,6 +19,9 @@ type Fatigue struct {
 	// Warnings name each row with more than five prompts per task, or a median
 	// under two seconds, and say what to change. They are safe to print.
 	Warnings []string `json:"warnings"`
+	// Observed is what each version of a policy file would have done while it
+	// only observed, newest first.
+	Observed []Observation `json:"observed,omitempty"`
 	// Sampled means that [EventFilter.Sample] was set and the period has too many
 	// events to read. The figures are then those of its latest SampleSize
 	// requests, a thousand at most, as far as they are still kept.
@@ -102,6 +105,7 @@ func (v View) fatigue(ctx context.Context, f *EventFilter) (Fatigue, error) {
 		Requests:  Tallies{Overall: s.overall.tally(""), ByTool: table(s.tools, (*row).tally), ByReviewer: table(s.reviewers, (*row).tally)},
 		Histogram: histogram(s.overall.took), Sampled: tooLong, SampleSize: sampled,
 	}
+	report.Observed = s.observed.newestFirst()
 	report.Warnings = report.warnings()
 	return report, nil
 }

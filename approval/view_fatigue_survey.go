@@ -12,6 +12,7 @@ const taskGap = 10 * time.Minute
 // A survey adds up events into figures.
 type survey struct {
 	overall   row
+	observed  observations
 	tools     map[string]*row
 	reviewers map[string]*row
 	runs      map[principalKey]run
@@ -53,6 +54,7 @@ type row struct {
 }
 
 func (s *survey) add(e *Event) {
+	s.observed.add(e)
 	if e.RequestID == "" || e.Kind == EventRefused || e.Kind == EventReplayed || e.Kind == EventRuleAdded {
 		return
 	}

@@ -16,9 +16,8 @@ var PastIn func(ctx context.Context, view any) iter.Seq2[Past, error]
 type Past struct {
 	// Call has no schemas, and only the amounts that the code gave.
 	Call
-	// ShownArgs and ShownPlan have their secrets masked.
-	ShownArgs []byte
-	ShownPlan []byte
+	// HasSecrets means that people were not shown all of its arguments and effect.
+	HasSecrets bool
 
 	RequestID string
 	Summary   string
@@ -34,6 +33,8 @@ type Past struct {
 	// Was is how it was judged, and Code what the code spelled out, if anything.
 	Was  Decision
 	Code Decision
+	// Reviewers are the quorums that it needed.
+	Reviewers []Quorum
 	// ByHook means that Code came from a hook.
 	ByHook bool
 	// InPerson means that the code wanted a person, whatever any policy said.
