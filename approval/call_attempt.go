@@ -196,6 +196,11 @@ func (a *attempt) endingOf(ctx context.Context, err error) ending {
 	if (mark == markNotApplied || mark == markStale) && joinedAlone(err) {
 		mark = markPartial
 	}
+	if mark == markPause && a.call.opts.NoPause {
+		a.call.fault(ctx, "Apply returned Pause, but this kind of tool cannot put a question to its caller", a.call.rec, err)
+		mark = markNotApplied
+		end.message = "it asked for more input, which this kind of tool cannot take. That is a fault in the server, and calling again will not help"
+	}
 	switch {
 	case isInternal(err):
 		a.call.fault(ctx, "Apply failed", a.call.rec, err)

@@ -19,8 +19,8 @@ type CallOptions struct {
 
 	// Confirm shows a prompt to the caller's own user and returns the answer.
 	// It is called at most once, apart from the form of CallerResolves, and
-	// never where reviewers are required. To answer in a later call, keep the prompt's token and return a zero
-	// Answer. An error leaves the request pending.
+	// never where reviewers are required. To answer in a later call, keep the
+	// prompt's token and return a zero Answer. An error leaves the request pending.
 	Confirm func(ctx context.Context, p Prompt) (Answer, error)
 	// Answer replies to the prompt of an earlier call. It is ignored unless it
 	// has the unspent token of one of this request's prompts.
@@ -41,6 +41,9 @@ type CallOptions struct {
 
 	// Continue is the [Error.Continue] token of a paused request.
 	Continue string
+	// NoPause says that the caller has no way to answer a [Pause]. One then fails
+	// the request as not applied, with a message that says why.
+	NoPause bool
 }
 
 // A Fallback is what happens when a call needs a person who cannot be shown a form.

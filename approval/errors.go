@@ -72,6 +72,11 @@ type Error struct {
 	// Scope is set on the [ErrDenied] of a caller who lacks some of
 	// [Action.Scopes]. It names those, with spaces between, as OAuth does.
 	Scope string `json:"scope,omitempty"`
+	// Waiting means that the request is still pending or approved. It may yet run,
+	// unless its caller ends it with [Gate.Withdraw].
+	Waiting bool `json:"waiting,omitempty"`
+	// SameAs is set if the request waits and may be a repeat. Next says so too.
+	SameAs *SameAs `json:"same_as,omitempty"`
 
 	cause   error
 	noEvent bool

@@ -36,6 +36,8 @@ type Plan[E any] struct {
 	// SameAs is set if the same was planned before. Under [Action.Once] it may
 	// name RequestID itself: the plan is then that earlier request.
 	SameAs *SameAs `json:"same_as,omitempty"`
+	// Warning says what SameAs means, in words for a model.
+	Warning string `json:"warning,omitempty"`
 	// ExpiresAt is when the ticket must first be presented by.
 	ExpiresAt time.Time `json:"expires_at"`
 }
@@ -92,6 +94,9 @@ func (op *Op[In, E, R]) Plan(ctx context.Context, who Principal, in In, opts *Ca
 		SameAs:        made.sameAs.clone(),
 		ExpiresAt:     r.Expires.Time(),
 	}
+	if plan.SameAs != nil {
+		plan.Warning = plan.SameAs.warning(r.ID)
+	}
 	if made.needsApproval {
 		plan.Reason = r.Need.why()
 		plan.Reviewers = slices.Clone(r.Need.Reviewers)
@@ -139,7 +144,7 @@ func finishCall[R any](ctx context.Context, c *call, last step) (Result[R], erro
 		}
 	}
 	if err != nil {
-		return res, c.refuse(ctx, err)
+		return res, c.withStanding(c.refuse(ctx, err))
 	}
 	if res.Replayed {
 		c.g.trail.auditRefusal(ctx, c.event(EventReplayed))

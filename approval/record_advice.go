@@ -97,3 +97,41 @@ func adviceForUnknown(reconcilable, retryIsSafe bool) string {
 func (r *record) keyRemembered(now kv.Instant) bool {
 	return now < r.Attempt.Started.Add(r.ApprovalTTL)
 }
+
+// warning tells the caller of request id that it is the same as s.
+func (s *SameAs) warning(id string) string {
+	if s.RequestID == id {
+		return fmt.Sprintf("This was planned before, so this is the same request again, and it is %s.", s.State)
+	}
+	const onlyIfWanted = "Go on only if the user wants it done a second time."
+	switch {
+	case s.State.Waiting():
+		return fmt.Sprintf("This is the same as request %s, which is %s and may yet run. %s", s.RequestID, s.State, onlyIfWanted)
+	case s.State == StateApplied:
+		return fmt.Sprintf("This is the same as request %s, which was applied. %s", s.RequestID, onlyIfWanted)
+	}
+	return fmt.Sprintf("This is the same as request %s, which is %s and may have taken effect. %s", s.RequestID, s.State, onlyIfWanted)
+}
+
+// withWarning adds to the advice for a waiting request that it may be a repeat.
+func (r *record) withWarning(next string, twin *SameAs) string {
+	if twin == nil || !r.State.Waiting() {
+		return next
+	}
+	return next + " " + twin.warning(r.ID)
+}
+
+// withStanding adds to a refusal that the call's request may yet run, and what it repeats.
+func (c *call) withStanding(e *Error) *Error {
+	r := c.rec
+	if r == nil || !r.stored() || e.Ran != RanNo || r.State != StatePending && r.State != StateApproved {
+		return e
+	}
+	e.Waiting = true
+	e.SameAs = r.SameAs.clone()
+	if c.twins != nil {
+		e.SameAs = c.twins.sameAs()
+	}
+	e.Next = r.withWarning(e.Next, e.SameAs)
+	return e
+}

@@ -54,10 +54,11 @@ func (v View) status(ctx context.Context, id string, wait time.Duration) (Status
 		}
 	}
 
-	status := Status{Next: r.advice(g.space.Now())}
+	var status Status
 	if status.Request, err = v.whole(ctx, r); err != nil {
 		return Status{}, err
 	}
+	status.Next = r.withWarning(r.advice(g.space.Now()), status.Request.SameAs)
 	// An attached gate has no keys.
 	if !r.Ticketless && g.ring != nil && (r.State == StatePending || r.State == StateApproved) {
 		if status.Ticket, err = g.sealTicket(r); err != nil {

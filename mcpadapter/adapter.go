@@ -45,6 +45,10 @@ type Options struct {
 	// FormTimeout is how long a call waits for a person before it answers
 	// "pending" (50 seconds, since common clients give up after 60).
 	FormTimeout time.Duration
+	// CallerResolves is for a server with no operator. When a caller's own unknown
+	// request blocks a call, a form says that it may have run and offers to go on.
+	// See [approval.CallOptions.CallerResolves].
+	CallerResolves bool
 
 	// ReviewURL is where the review page is mounted: https, or http to
 	// localhost. A pending result then has the link ReviewURL/requests/<id>,
@@ -54,11 +58,12 @@ type Options struct {
 
 // An Adapter joins a server to a gate. It is safe for concurrent use.
 type Adapter struct {
-	server    *mcp.Server
-	gate      *approval.Gate
-	opts      Options
-	engine    approval.Options
-	hasStatus atomic.Bool // check_status is registered.
+	server      *mcp.Server
+	gate        *approval.Gate
+	opts        Options
+	engine      approval.Options
+	hasStatus   atomic.Bool // check_status is registered.
+	hasWithdraw atomic.Bool // withdraw_request is.
 }
 
 // New returns an adapter that adds tools to server and runs them through gate.

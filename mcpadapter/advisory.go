@@ -141,6 +141,8 @@ func (a advice) impact() approval.Impact {
 	impact := approval.Impact{
 		Summary: fmt.Sprintf("The agent wants to do %q itself", a.Action),
 		Risk:    risk.Facts{Claim: risk.Claim{Category: a.Category, Cost: cost}},
+		// The action is the request's name. A model words its reason anew each time.
+		Identity: cmp.Or(string(a.Params), "{}"),
 	}
 	const unit, most = "usd_cents", 1<<53 - 1
 	switch {
@@ -203,7 +205,7 @@ func (x *exchange) advise(ctx context.Context, score risk.Assessment, res approv
 	e, ok := errors.AsType[*approval.Error](err)
 	if !ok && !res.Replayed {
 		// The go-ahead is spent, so nothing that can fail stands before its delivery.
-		return success(x.adapter.status(r, err == nil))
+		return success(x.adapter.adviceStatus(r, err == nil))
 	}
 	if ok {
 		switch e.Code {
@@ -218,7 +220,7 @@ func (x *exchange) advise(ctx context.Context, score risk.Assessment, res approv
 	} else if r, err = x.adapter.gate.AsCaller(x.who).Get(ctx, r.ID); err != nil {
 		return nil, err
 	}
-	s := x.adapter.status(r, false)
+	s := x.adapter.adviceStatus(r, false)
 	switch {
 	case r.State == approval.StateApproved: // Just now, by a reviewer.
 		s.Next = "Call " + checkStatusName + " for the go-ahead."
@@ -226,4 +228,26 @@ func (x *exchange) advise(ctx context.Context, score risk.Assessment, res approv
 		s.Next = "Its one go-ahead was given earlier. " + e.Next
 	}
 	return success(s)
+}
+
+// adviceStatus reports on a request of request_approval, whose advice is about a
+// go-ahead and not an effect. proceed says that this very call got it.
+func (a *Adapter) adviceStatus(r approval.Request, proceed bool) *statusReply {
+	s := a.status(r)
+	s.Proceed = proceed
+	s.Result = nil
+	switch {
+	case proceed:
+		s.Next = "Go ahead, once, exactly as you described it."
+	case r.State == approval.StatePending:
+		s.Next = "Do not do it yet. Nobody has said no. Tell the user that it waits for approval, and call " +
+			checkStatusName + " with wait_seconds." + a.howToWithdraw()
+	case r.State == approval.StateRejected:
+		s.Next = "Do not do it, in this or another way, unless the user asks."
+	case r.State == approval.StateExpired, r.State == approval.StateStale:
+		s.Next = "Do not do it. Start afresh if the user still wants it."
+	default:
+		s.Next = "Its one go-ahead was given earlier. To do it again, make a new request."
+	}
+	return s
 }

@@ -30,13 +30,17 @@ type exchange struct {
 	round   *ask.Round          // What an earlier round left, if this is a retry.
 	earlier memo                // That round's payload.
 	retry   *mcp.CallToolResult // A question for a modern client, to return as it is.
+	asked   bool                // This round has shown a form.
 }
 
 func (a *Adapter) newExchange(req *mcp.CallToolRequest, action string) *exchange {
 	client := ask.ClientOf(req)
 	return &exchange{
 		adapter: a, req: req, action: action, began: time.Now(), client: client,
-		opts: approval.CallOptions{Client: client.Name, Task: taskOf(req), WithoutForm: a.opts.WithoutForm, ReviewURL: a.opts.ReviewURL},
+		opts: approval.CallOptions{
+			Client: client.Name, Task: taskOf(req), ReviewURL: a.opts.ReviewURL,
+			WithoutForm: a.opts.WithoutForm, CallerResolves: a.opts.CallerResolves,
+		},
 	}
 }
 

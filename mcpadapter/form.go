@@ -125,7 +125,12 @@ func matches(patterns []string, name string) bool {
 
 // confirm shows the engine's prompt as a form.
 func (x *exchange) confirm(ctx context.Context, p approval.Prompt) (approval.Answer, error) {
-	reply, retry, err := x.asker().Ask(ctx, form(p), memo{Form: p.Token}.encode())
+	asker := x.asker()
+	if x.asked { // A legacy client waits for both forms in one call.
+		asker.Timeout = max(asker.Timeout-time.Since(x.began), asker.Timeout/10)
+	}
+	x.asked = true
+	reply, retry, err := asker.Ask(ctx, form(p), memo{Form: p.Token}.encode())
 	if err != nil || retry != nil {
 		x.retry = retry
 		return approval.Answer{}, err

@@ -49,7 +49,8 @@ type GuardOptions[In any] struct {
 	// Idempotent is as in [approval.Action]. The handler finds its key with
 	// [approval.CallFrom].
 	Idempotent bool
-	// Once is as in [approval.Action]. Calls are the same if their arguments are.
+	// Once is as in [approval.Action]. Calls are the same if their arguments are, or
+	// for [AddGuarded] if they decode to the same value.
 	Once time.Duration
 	// Timeout, ApprovalTTL and RepeatWindow override the gate's options. Unless
 	// it is set here, a tool with the idempotent hint has no repeat window.
@@ -141,6 +142,7 @@ func (g *guarded[In]) serve(ctx context.Context, x *exchange, sent []byte) (*mcp
 	if err := g.authorize(ctx, x, args); err != nil {
 		return nil, err
 	}
+	args.identity = identityOf(decoded)
 	op := approval.Bind(x.adapter.gate, g.action(args, &decoded))
 	res, err := drive(ctx, x, func(ctx context.Context) (approval.Result[*mcp.CallToolResult], error) {
 		ctx = context.WithValue(ctx, innerKey{}, x.asker().Inner(x.round))
@@ -199,6 +201,7 @@ func (g *guarded[In]) action(call *guardedArguments, decoded *In) approval.Actio
 			impact = o.Describe(forHook(args))
 		}
 		read := g.argumentsOf(args.JSON, call)
+		impact.Identity = cmp.Or(impact.Identity, read.identity)
 		impact.NeedsPerson = cmp.Or(impact.NeedsPerson, read.needsPerson())
 		if impact.Details == nil {
 			if shown := read.shown(g.input); shown != nil {

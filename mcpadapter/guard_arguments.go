@@ -14,8 +14,9 @@ import (
 // guardedArguments are those of one call of a guarded tool, in two forms. They
 // differ only where the handler gets its arguments as they were sent.
 type guardedArguments struct {
-	run     []byte         // What is stored, shown and given to the handler.
-	reading schema.Reading // What that means by the schema, for the hooks.
+	run      []byte         // What is stored, shown and given to the handler.
+	reading  schema.Reading // What that means by the schema, for the hooks.
+	identity string         // See [identityOf]. Only a call's own arguments have one.
 }
 
 // readArguments holds canonical arguments to a schema, which may be nil.

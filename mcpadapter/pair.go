@@ -49,7 +49,7 @@ func AddPair[In, E, R any](a *Adapter, action approval.Action[In, E, R], opts *P
 	}
 	mustRegister("AddPair", action.Name, a.checkBudgets(action.Name, planName, applyName))
 	lifetime := inWords(cmp.Or(action.TicketTTL, a.engine.TicketTTL))
-	p.next = "Nothing has run yet. To run it, call " + applyName + " with this ticket and summary before expires_at."
+	p.applyName = applyName
 
 	plan, err := newTool(o.PlanTool, kindPlan, planName, action.Description, fmt.Sprintf(planLesson, applyName, lifetime))
 	mustRegister("AddPair", action.Name, err)
@@ -79,14 +79,15 @@ const (
 )
 
 type planReply struct {
-	RequestID     string          `json:"request_id"`
-	Ticket        string          `json:"ticket"`
-	Summary       string          `json:"summary"`
-	Plan          json.RawMessage `json:"plan"`
-	Risk          riskReply       `json:"risk"`
-	NeedsApproval bool            `json:"needs_approval"`
-	ExpiresAt     string          `json:"expires_at"`
-	Next          string          `json:"next"`
+	RequestID     string           `json:"request_id"`
+	Ticket        string           `json:"ticket"`
+	Summary       string           `json:"summary"`
+	Plan          json.RawMessage  `json:"plan"`
+	Risk          riskReply        `json:"risk"`
+	NeedsApproval bool             `json:"needs_approval"`
+	SameAs        *approval.SameAs `json:"same_as,omitempty"`
+	ExpiresAt     string           `json:"expires_at"`
+	Next          string           `json:"next"`
 }
 
 type applyArguments struct {
@@ -104,7 +105,7 @@ type promptedArguments struct {
 
 type pair[In, E, R any] struct {
 	op           *approval.Op[In, E, R]
-	next         string
+	applyName    string
 	clientPrompt bool
 }
 
@@ -119,16 +120,37 @@ func (p *pair[In, E, R]) plan(ctx context.Context, x *exchange, args []byte) (*m
 	}
 	reply := planReply{
 		RequestID: plan.RequestID, Ticket: plan.Ticket, Summary: plan.Summary, Plan: plan.Shown, Risk: riskOf(plan.Risk),
-		NeedsApproval: plan.NeedsApproval, ExpiresAt: plan.ExpiresAt.UTC().Format(time.RFC3339), Next: p.next,
+		NeedsApproval: plan.NeedsApproval, SameAs: plan.SameAs, ExpiresAt: plan.ExpiresAt.UTC().Format(time.RFC3339), Next: p.next(plan),
 	}
+	if hasStarted(plan) { // Its deadline was for starting, and the ticket still fetches its outcome.
+		reply.ExpiresAt = x.adapter.engine.Now().Add(x.adapter.engine.TicketTTL).UTC().Format(time.RFC3339)
+	}
+	return success(&reply)
+}
+
+// hasStarted reports whether a plan is an earlier request that is running or unknown.
+func hasStarted[E any](plan approval.Plan[E]) bool {
+	return plan.SameAs != nil && plan.SameAs.RequestID == plan.RequestID && !plan.SameAs.State.Waiting()
+}
+
+func (p *pair[In, E, R]) next(plan approval.Plan[E]) string {
+	if hasStarted(plan) {
+		return plan.Warning + " It may have taken effect. For its outcome, call " + p.applyName +
+			" with this ticket and summary; that does not run it twice. Do not do it another way."
+	}
+	opening := "Nothing has run yet."
+	if plan.Warning != "" {
+		opening = plan.Warning + " This request has not run."
+	}
+	next := opening + " To run it, call " + p.applyName + " with this ticket and summary before expires_at."
 	if plan.NeedsApproval {
 		who := "a person"
 		if len(plan.Reviewers) > 0 {
 			who = "reviewers other than the user"
 		}
-		reply.Next += " That call asks " + who + " for approval (" + plan.Reason + ")."
+		next += " That call asks " + who + " for approval (" + plan.Reason + ")."
 	}
-	return success(&reply)
+	return next
 }
 
 func (p *pair[In, E, R]) apply(ctx context.Context, x *exchange, args []byte) (*mcp.CallToolResult, error) {
@@ -136,7 +158,10 @@ func (p *pair[In, E, R]) apply(ctx context.Context, x *exchange, args []byte) (*
 	if err != nil {
 		return nil, err
 	}
-	x.opts.Summary, x.opts.RetryKey, x.opts.ClientPrompt = in.Summary, in.Key, p.clientPrompt
+	x.opts.Summary = in.Summary
+	x.opts.RetryKey = in.Key
+	x.opts.ClientPrompt = p.clientPrompt
+	x.opts.NoPause = true
 	res, err := drive(ctx, x, func(ctx context.Context) (approval.Result[R], error) {
 		return p.op.Apply(ctx, x.who, unquote(in.Ticket), &x.opts)
 	})

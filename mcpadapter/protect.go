@@ -50,6 +50,8 @@ type ProtectOptions struct {
 	// RepeatWindow overrides the gate's, and a negative one turns it off. A tool
 	// with the idempotent hint has none.
 	RepeatWindow time.Duration
+	// Once is as in [GuardOptions], for every gated tool.
+	Once time.Duration
 }
 
 // Protect gates the server's tools, whenever and wherever they are registered,
@@ -95,6 +97,9 @@ func (p *protector) configure() error {
 	readOnly, readOnlyErr := readOnlyByEnv()
 	o.ReadOnly = o.ReadOnly || readOnly
 	err := errors.Join(confirmErr, disabledErr, readOnlyErr)
+	if o.Once < 0 {
+		err = errors.Join(err, errors.New("option Once is negative"))
+	}
 	if err == nil && !o.Auto && !o.ReadOnly && len(o.Confirm)+len(o.Disabled) == 0 {
 		p.adapter.warn("Protect selects no tool: set Confirm or Auto, or %s", envConfirm)
 	}
@@ -106,8 +111,8 @@ func (p *protector) hides(t *mcp.Tool) bool {
 	if matches(p.opts.Disabled, t.Name) {
 		return true
 	}
-	if isCheckStatus(t) {
-		return false // It writes only the gate's own records, and callers still need to hear how their requests ended.
+	if isStatusTool(t) {
+		return false // These write only the gate's own records, and callers still need to follow and end their requests.
 	}
 	// A plan tool is named for an effect that it does not cause.
 	return p.opts.ReadOnly && kindOf(t) != kindPlan && (!valueOf(t.Annotations).ReadOnlyHint || p.riskyName(t.Name))

@@ -69,6 +69,7 @@ func (s stack) guardOptions(tool *mcp.Tool) GuardOptions[json.RawMessage] {
 	}
 	for _, p := range s {
 		o.Secrets = append(o.Secrets, p.opts.Secrets...)
+		o.Once = max(o.Once, p.opts.Once)
 	}
 	// Without any hook a standing rule can stand in, so none is made up.
 	if slices.ContainsFunc(s, func(p *protector) bool { return p.opts.RequiresApproval != nil }) {
@@ -158,6 +159,8 @@ func (s stack) describe(tool string, args json.RawMessage) approval.Impact {
 	for _, other := range impacts[1:] {
 		whole.Summary = cmp.Or(whole.Summary, other.Summary)
 		whole.Resource = cmp.Or(whole.Resource, other.Resource)
+		whole.Key = cmp.Or(whole.Key, other.Key)
+		whole.Identity = cmp.Or(whole.Identity, other.Identity)
 		whole.NeedsPerson = cmp.Or(whole.NeedsPerson, other.NeedsPerson)
 		if whole.Details == nil {
 			whole.Details = other.Details

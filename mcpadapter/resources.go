@@ -83,7 +83,7 @@ func (a *Adapter) requests(ctx context.Context, v approval.View, state approval.
 	}
 	rows := []requestRow{}
 	for _, r := range page.Requests {
-		s := a.status(r, false)
+		s := a.status(r)
 		rows = append(rows, requestRow{r.ID, r.Tool, r.Summary, s.Status, r.State, s.Risk, s.Comments, r.CreatedAt, r.ExpiresAt, s.ReviewURL})
 	}
 	return listResource("requests", rows, map[string]any{"more": page.Next != ""})

@@ -30,12 +30,18 @@ func (a *Adapter) failure(e *approval.Error, earlierResult string) *mcp.CallTool
 			text += " Give the user this link, where a reviewer can decide it: " + link
 		}
 	}
+	if e.Waiting {
+		text += a.howToWithdraw()
+	}
 	if earlierResult != "" {
 		text += " Its result was: " + earlierResult
 	}
 	outcome := map[string]any{"code": string(e.Code)}
 	if e.RequestID != "" {
 		outcome["request_id"] = e.RequestID
+	}
+	if e.SameAs != nil {
+		outcome["same_as"] = map[string]any{"request_id": e.SameAs.RequestID, "state": string(e.SameAs.State)}
 	}
 	if e.Scope != "" {
 		outcome["scope"] = e.Scope

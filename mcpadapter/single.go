@@ -38,6 +38,7 @@ func AddSingle[In, E, R any](a *Adapter, action approval.Action[In, E, R], opts 
 		if err != nil {
 			return nil, err
 		}
+		x.opts.NoPause = true
 		res, err := drive(ctx, x, func(ctx context.Context) (approval.Result[R], error) {
 			return op.Run(ctx, x.who, in, &x.opts)
 		})

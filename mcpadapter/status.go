@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -20,8 +19,11 @@ const (
 
 // StatusOptions configure [Adapter.AddStatusTools].
 type StatusOptions struct {
-	// MaxWait bounds how long check_status waits for a decision (45 seconds).
+	// MaxWait bounds how long check_status waits for a decision or an outcome (45 seconds).
 	MaxWait time.Duration
+	// Withdraw adds the tool withdraw_request, by which a caller ends a request of
+	// its own that has not started. The advice for a waiting request then names it.
+	Withdraw bool
 }
 
 // AddStatusTools adds the tool check_status, which reports on a request and can
@@ -37,18 +39,21 @@ func (a *Adapter) AddStatusTools(opts *StatusOptions) {
 	a.hasStatus.Store(true)
 	a.addCheckStatus(maxWait)
 	a.addResources()
+	if valueOf(opts).Withdraw {
+		a.addWithdraw()
+	}
 }
 
 type statusArguments struct {
 	RequestID string  `json:"request_id" jsonschema:"The request_id of an earlier answer."`
-	Wait      float64 `json:"wait_seconds,omitempty" jsonschema:"How long to wait for a decision. Leave it out for an answer at once."`
+	Wait      float64 `json:"wait_seconds,omitempty" jsonschema:"How long to wait for a decision or an outcome. Leave it out for an answer at once."`
 }
 
 func (a *Adapter) addCheckStatus(maxWait time.Duration) {
 	input := schemaOf[statusArguments]().Open() // Some clients add keys of their own to every call.
 	tool := &mcp.Tool{
 		Name: checkStatusName,
-		Description: "Reports on one of your approval requests, and can wait up to " + inWords(maxWait) + " for a person to decide it. " +
+		Description: "Reports on one of your approval requests, and can wait up to " + inWords(maxWait) + " for a person to decide it, or for it to end. " +
 			"It approves nothing and runs no tool. Follow \"next\". \"proceed\" is true only for a request made with " +
 			requestApprovalName + ", and only once.",
 		InputSchema: input.Input(), OutputSchema: schemaOf[statusReply]().Output(),
@@ -66,27 +71,32 @@ func (a *Adapter) addCheckStatus(maxWait time.Duration) {
 	}))
 }
 
-// isCheckStatus tells our check_status from another tool of that name.
-func isCheckStatus(t *mcp.Tool) bool { return t.Name == checkStatusName && kindOf(t) == kindAdvisory }
+// isStatusTool tells our check_status and withdraw_request from other tools of those names.
+func isStatusTool(t *mcp.Tool) bool {
+	return (t.Name == checkStatusName || t.Name == withdrawName) && kindOf(t) == kindAdvisory
+}
 
 func (x *exchange) checkStatus(ctx context.Context, id string, wait time.Duration) (*mcp.CallToolResult, error) {
-	view := x.adapter.gate.AsCaller(x.who)
-	if wait > 0 {
-		waitCtx, cancel := context.WithTimeout(ctx, wait)
-		_, _ = view.Wait(waitCtx, id) // Get reports any fault.
-		cancel()
-	}
-	r, err := view.Get(ctx, id)
-	if errors.Is(err, approval.ErrNotFound) {
-		e := x.refuse(ctx, approval.ErrNotFound, "you have no request with this id")
-		e.Next = "Copy the request_id exactly. Do not take this for an approval."
-		return nil, e
-	}
-	if err != nil {
+	a := x.adapter
+	status, err := a.gate.Status(ctx, id, x.who, wait)
+	switch {
+	case errors.Is(err, approval.ErrNotFound):
+		return nil, x.refuseID(ctx, "Do not take this for an approval.")
+	case err != nil:
 		return nil, err
 	}
-	if r.State != approval.StateApproved || !isAdvice(r) {
-		return success(x.adapter.status(r, false))
+	r := status.Request
+	if !isAdvice(r) {
+		reply := a.status(r)
+		reply.Ticket = status.Ticket
+		reply.Next = status.Next
+		if r.State == approval.StatePending || r.State == approval.StateApproved {
+			reply.Next += a.howToWithdraw()
+		}
+		return success(reply)
+	}
+	if r.State != approval.StateApproved {
+		return success(a.adviceStatus(r, false))
 	}
 	// The go-ahead is the request's effect, so the engine gives it at most once.
 	op, err := bind(x.adapter.gate, adviceAction(r.Tool, 0))
@@ -97,29 +107,35 @@ func (x *exchange) checkStatus(ctx context.Context, id string, wait time.Duratio
 	return x.advise(ctx, r.Risk, res, err)
 }
 
-type statusReply struct {
-	RequestID string          `json:"request_id"`
-	Status    string          `json:"status"`
-	Proceed   bool            `json:"proceed"`
-	Risk      riskReply       `json:"risk"`
-	State     approval.State  `json:"state,omitempty"`
-	Summary   string          `json:"summary,omitempty"`
-	Message   string          `json:"message,omitempty"`
-	Comments  []comment       `json:"comments,omitempty"`
-	Result    json.RawMessage `json:"result,omitempty"`
-	ExpiresAt string          `json:"expires_at,omitempty"`
-	ReviewURL string          `json:"review_url,omitempty"`
-	Next      string          `json:"next"`
+// refuseID answers an id that is nobody's, or another caller's.
+func (x *exchange) refuseID(ctx context.Context, warning string) *approval.Error {
+	e := x.refuse(ctx, approval.ErrNotFound, "you have no request with this id")
+	e.Next = "Copy the request_id exactly. " + warning
+	return e
 }
 
-// status reports on r. proceed says that this very call got its go-ahead.
-func (a *Adapter) status(r approval.Request, proceed bool) *statusReply {
+type statusReply struct {
+	RequestID string           `json:"request_id"`
+	Status    string           `json:"status"`
+	Proceed   bool             `json:"proceed"`
+	Risk      riskReply        `json:"risk"`
+	State     approval.State   `json:"state,omitempty"`
+	Summary   string           `json:"summary,omitempty"`
+	Ticket    string           `json:"ticket,omitempty"`
+	SameAs    *approval.SameAs `json:"same_as,omitempty"`
+	Message   string           `json:"message,omitempty"`
+	Comments  []comment        `json:"comments,omitempty"`
+	Result    json.RawMessage  `json:"result,omitempty"`
+	ExpiresAt string           `json:"expires_at,omitempty"`
+	ReviewURL string           `json:"review_url,omitempty"`
+	Next      string           `json:"next"`
+}
+
+// status reports on r, with no advice.
+func (a *Adapter) status(r approval.Request) *statusReply {
 	s := &statusReply{
-		RequestID: r.ID, Status: statusOf(r), Proceed: proceed, Risk: riskOf(r.Risk), State: r.State,
-		Summary: r.Summary, Message: r.Message, Comments: commentsOf(r.Votes), Next: nextStep(r, proceed),
-	}
-	if !isAdvice(r) {
-		s.Result = r.Result
+		RequestID: r.ID, Status: statusOf(r), Risk: riskOf(r.Risk), State: r.State, SameAs: r.SameAs,
+		Summary: r.Summary, Message: r.Message, Comments: commentsOf(r.Votes), Result: r.Result,
 	}
 	if !r.ExpiresAt.IsZero() {
 		s.ExpiresAt = r.ExpiresAt.UTC().Format(time.RFC3339)
@@ -143,33 +159,4 @@ func statusOf(r approval.Request) string {
 		return "auto_approved"
 	}
 	return "approved"
-}
-
-const afterRejection = "Do not do it, in this or another way, unless the user asks."
-
-func nextStep(r approval.Request, proceed bool) string {
-	switch {
-	case proceed:
-		return "Go ahead, once, exactly as you described it."
-	case r.State == approval.StatePending:
-		return "Do not do it yet. Nobody has said no. Tell the user that it waits for approval, and call " + checkStatusName + " with wait_seconds."
-	case r.State == approval.StateRejected:
-		return afterRejection
-	case r.State == approval.StateExpired, r.State == approval.StateStale:
-		return "Do not do it. Start afresh if the user still wants it."
-	case isAdvice(r):
-		return "Its one go-ahead was given earlier. To do it again, make a new request."
-	case r.State == approval.StatePlanned:
-		return "Nothing has run. Pass the plan's ticket to its apply tool."
-	case r.State == approval.StateApproved:
-		return fmt.Sprintf("Nothing has run yet. Repeat your %s call exactly (if you hold its ticket, the call that takes the ticket), "+
-			"and the server will run it. Do not do it another way.", r.Tool)
-	case r.State == approval.StateRunning:
-		return "The server is running it. Check again for the outcome."
-	case r.State == approval.StateApplied:
-		return "The server has run it. Do not repeat it."
-	case r.State == approval.StateFailed:
-		return "The server ran it and it failed. Check what happened before you try again."
-	}
-	return "It may have taken effect. Do not repeat it. Tell the user that an operator must check what happened."
 }
