@@ -59,7 +59,10 @@ func TestErase(t *testing.T) {
 	require.Contains(t, u.fails(4, "erase", done, open[:8], "--yes"), "still open")
 	require.Contains(t, u.ok("show", done), customer, "nothing has been erased so far")
 
-	out, refusal := u.pipe("", 4, "erase", "--containing", customer, "--yes", "--by", "olga")
+	out, refusal := u.pipe("", 4, "erase", "--containing", customer, "--yes", "--by", "olga", "--skip-scrub")
+	log, err := os.Stat(path + "-wal")
+	require.NoError(t, err)
+	require.NotZero(t, log.Size(), "a scrub empties the log")
 	require.Contains(t, out, "shop: erased 1 request, 3 events")
 	require.NotContains(t, out, customer, "the output may be logged")
 	require.Contains(t, refusal, open)

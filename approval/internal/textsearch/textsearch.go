@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
@@ -28,7 +29,13 @@ func New(texts []string) Search {
 }
 
 // fold makes letter case, and the way that an accent is encoded, not matter.
-func fold(text string) string { return norm.NFC.String(cases.Fold().String(text)) }
+func fold(text string) string {
+	// Most entries are ASCII, for which this is the same and many times faster.
+	if utf8.RuneCountInString(text) == len(text) && utf8.ValidString(text) {
+		return strings.ToLower(text)
+	}
+	return norm.NFC.String(cases.Fold().String(text))
+}
 
 // maxLayers bounds the work on a text that is all escapes. A result that quotes
 // JSON inside JSON inside a record has three.
@@ -85,13 +92,17 @@ func (s Search) count(tree any) int {
 }
 
 var (
-	// A run of \u escapes is taken whole, since two can spell one character.
-	backslashEscape = regexp.MustCompile(`(?:\\u[[:xdigit:]]{4})+|\\U[[:xdigit:]]{8}|\\["\\/bfnrt]`)
+	// A run of \u escapes is taken whole, since two can spell one character. The
+	// backslash stands first, so that the search can skip from one to the next.
+	backslashEscape = regexp.MustCompile(`\\(?:["\\/bfnrt]|u[[:xdigit:]]{4}(?:\\u[[:xdigit:]]{4})*|U[[:xdigit:]]{8})`)
 	percentEscape   = regexp.MustCompile(`%[[:xdigit:]]{2}`)
 )
 
 // unescape removes the outermost layer of escapes.
 func unescape(text string) string {
+	if !strings.ContainsAny(text, `\%`) {
+		return text
+	}
 	if plainer := backslashEscape.ReplaceAllStringFunc(text, readBackslashEscape); plainer != text {
 		return plainer
 	}

@@ -31,6 +31,7 @@ type eraseCommand struct {
 	containing []string
 	yes        bool
 	dryRun     bool
+	skipScrub  bool
 }
 
 // Erase returns the command "planapply erase".
@@ -55,6 +56,7 @@ was already sent.`, cobra.ArbitraryArgs, func(ctx context.Context, ids []string)
 	c.by.NameFlag(cmd)
 	cmd.Flags().StringArrayVar(&c.containing, "containing", nil, "erase whatever holds this `TEXT`, in any letter case; may be repeated")
 	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "list what would be erased, and stop")
+	cmd.Flags().BoolVar(&c.skipScrub, "skip-scrub", false, "do not rebuild a SQLite file, which then keeps the old bytes until the next erase")
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "erase without asking")
 	return cmd
 }
@@ -154,7 +156,7 @@ func (c *eraseCommand) erase(ctx context.Context, d *desk.Desk, all []*erasure) 
 			reportErasure(c.app.Out, e)
 		}
 	}
-	if scrubber, ok := d.Store.(store.Scrubber); ok {
+	if scrubber, ok := d.Store.(store.Scrubber); ok && !c.skipScrub {
 		if err := scrubber.Scrub(ctx); err != nil {
 			failure = cmp.Or(failure, fmt.Errorf("the file may hold old bytes until you run this again: %w", err))
 		}
