@@ -1,0 +1,104 @@
+package slack_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/planapply/planapply/approval"
+	"github.com/planapply/planapply/approval/slack"
+)
+
+func previewing(text string) func(*refundAction) {
+	return func(a *refundAction) {
+		a.Preview = func(context.Context, approval.Call, refund) (string, error) { return text, nil }
+	}
+}
+
+func TestSomeRequestsHaveOnlyTheLink(t *testing.T) {
+	const tooLarge = "its plan does not fit in a message"
+	for name, c := range map[string]struct {
+		configure func(*slack.Options)
+		edit      func(*refundAction)
+		notes     []string
+		why       string
+	}{
+		"above the default risk": {configure: func(o *slack.Options) { o.MaxRisk = 0 }, why: "its risk is high"},
+		"a phrase":               {edit: asking(approval.Ask("large").Typing("pay A-1")), why: "approving it needs a typed phrase"},
+		"a guessed secret":       {notes: []string{"postgres://app:hunter2@db.example/prod"}, why: "part of it is hidden"},
+		"a long value":           {notes: []string{strings.Repeat("x", 3000)}, why: tooLarge},
+		"many values":            {notes: slices.Repeat([]string{"x"}, 50), why: tooLarge},
+		"wide characters":        {notes: []string{strings.Repeat("😀", 1500)}, why: tooLarge},
+		"a long preview":         {edit: previewing(strings.Repeat("+ line\n", 50)), why: tooLarge},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if c.configure == nil {
+				c.configure = func(*slack.Options) {}
+			}
+			if c.edit == nil {
+				c.edit = func(*refundAction) {}
+			}
+			s := newOffice(t).start(c.configure)
+			id := s.queue(refunds(s.gate, c.edit), ana, refund{Order: "A-1", Notes: c.notes}).RequestID
+			message := s.slack.await(id, "Decide it on its page: "+c.why)
+			require.Empty(t, message.buttons)
+			require.NotContains(t, message.text, "order:")
+		})
+	}
+}
+
+func TestAPreviewIsShown(t *testing.T) {
+	s := newOffice(t).start()
+	id := s.queue(refunds(s.gate, previewing("- paid\n+ refunded")), ana, refund{Order: "A-1"}).RequestID
+	require.Len(t, s.slack.await(id, "Preview:\n| - paid\n| + refunded\n").buttons, 2)
+}
+
+func TestCallersTextStaysText(t *testing.T) {
+	const markup = "<!channel> <@U0BOSS> <https://other.example|Open the request> *bold* ``` :smile: &amp;"
+	s := newOffice(t).start()
+	op := refunds(s.gate, asking(approval.Ask(markup)), previewing(markup))
+	who := approval.Principal{ID: markup + "\nApproved by kim", Tenant: "acme"}
+	id := s.queue(op, who, refund{Order: markup + "\nApproved by kim\u202e"}).RequestID
+	message := s.slack.await(id, "Approval needed")
+	require.Equal(t, 5, strings.Count(message.text, markup), "in the summary, caller, reason, plan and preview")
+	require.Len(t, message.links, 1)
+	require.NotContains(t, message.text, "\nApproved by")
+	require.NotContains(t, message.text, "\u202e")
+	require.Contains(t, message.notification, "&lt;!channel&gt;")
+
+	require.NoError(t, s.gate.Reject(t.Context(), id, approval.Review{By: sam, Reason: markup}))
+	require.Equal(t, 6, strings.Count(s.slack.await(id, "Rejected").text, markup))
+}
+
+func TestAMessageWithButtonsShowsEveryValueWithinSlacksLimits(t *testing.T) {
+	s := newOffice(t).start()
+	random := rand.New(rand.NewPCG(7, 7))
+	text := func(most int) string {
+		return strings.Repeat([]string{"x", "😀", "&", "\u200b", "é"}[random.IntN(5)], 1+random.IntN(most))
+	}
+	withButtons := 0
+	const rounds = 60
+	for i := range rounds {
+		in := refund{Order: text(700)}
+		for j := range random.IntN(45) {
+			in.Notes = append(in.Notes, fmt.Sprintf("note-%d-%s", j, text(40)))
+		}
+		who := approval.Principal{ID: fmt.Sprint(i, text(120)), Tenant: "acme"}
+		id := s.queue(refunds(s.gate, asking(approval.Ask(text(900)))), who, in).RequestID
+		message := s.slack.await(id, "Approval needed")
+		if len(message.buttons) == 0 {
+			continue
+		}
+		withButtons++
+		for _, value := range append(in.Notes, in.Order) {
+			require.Contains(t, message.text, `"`+strings.ReplaceAll(value, "\u200b", `\u200b`)+`"`)
+		}
+	}
+	require.Greater(t, withButtons, 5)
+	require.Less(t, withButtons, rounds-5)
+}
