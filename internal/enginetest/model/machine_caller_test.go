@@ -171,6 +171,7 @@ func (m *machine) comeBack(t *rapid.T) {
 		suits = (*request).claimed
 	}
 	i, _ := m.pick(t, suits)
+	m.world.ending = oneOf(t, "ending", m.endings...)
 	m.repeatCall(t, i)
 }
 

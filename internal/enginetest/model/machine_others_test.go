@@ -60,8 +60,12 @@ func (m *machine) vote(t *rapid.T) {
 		}
 		return s.reject(&s.requests[i], rv, review.Overrule)
 	})
-	if rapid.Bool().Draw(t, "its caller comes back") {
-		m.repeatCall(t, i)
+	if m.possible[0].requests[i].state != approval.StateApproved || rapid.Bool().Draw(t, "its caller stays away") {
+		return
+	}
+	m.repeatCall(t, i)
+	if m.possible[0].requests[i].claimed() {
+		m.loseAuthorityOf(t, i)
 	}
 }
 
@@ -116,9 +120,16 @@ func (m *machine) change(t *rapid.T) {
 
 // loseAuthority takes away something that a request rests on, before its caller comes back.
 func (m *machine) loseAuthority(t *rapid.T) {
-	i, r := m.pick(t, func(r *request) bool { return r.claimed() || r.state == approval.StateApproved })
+	i, _ := m.pick(t, func(r *request) bool { return r.claimed() || r.state == approval.StateApproved })
+	m.loseAuthorityOf(t, i)
+}
+
+func (m *machine) loseAuthorityOf(t *rapid.T, i int) {
+	r := m.possible[0].requests[i]
 	approver := slices.IndexFunc(r.votes[:], func(v vote) bool { return v.cast })
 	switch {
+	case r.paused() && r.retried:
+		m.world.idempotent = false
 	case approver >= 0:
 		m.world.barred = voter(approver)
 	case rarely(t, "the rule's author"):

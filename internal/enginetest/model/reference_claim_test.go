@@ -50,7 +50,7 @@ func (s *step) authorizeAgain(r *request) bool {
 	found.raise(s.policy(r))
 	lostVote := s.dropBarredVote(&found)
 	if found.needsPerson && !found.approved() && !s.ruleCovers(&found) {
-		s.meet(metVoteGone, lostVote)
+		s.meet(metVoteGone, lostVote && !found.needsQuorum)
 		s.meet(metRuleGone, r.tool == label && !r.approved())
 		return false
 	}
@@ -63,7 +63,9 @@ func (s *step) continuePause(r *request) approval.Code {
 		s.meet(metSpentToken, s.token == "spent")
 		return approval.ErrRunning
 	}
-	if r.retried && !s.retryIsSafe(r) || !s.authorizeAgain(r) {
+	unsafeRetry := r.retried && !s.retryIsSafe(r)
+	s.meet(metUnsafePause, unsafeRetry)
+	if unsafeRetry || !s.authorizeAgain(r) {
 		s.endPause(r, s.now)
 		s.stop()
 		return s.recorded(r)

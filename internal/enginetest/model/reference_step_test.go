@@ -45,6 +45,7 @@ const (
 	metRetryWithoutKey situation = "a retry of an attempt that sent no key"
 	metContinuation    situation = "a continued pause"
 	metSpentToken      situation = "a pause's spent token"
+	metUnsafePause     situation = "a paused retry that is no longer safe"
 	metRuleGone        situation = "a later claim whose rule no longer covers it"
 	metVoteGone        situation = "a later claim whose approver is refused"
 	metVoteDropped     situation = "a waiting request whose approver is refused"
@@ -69,8 +70,8 @@ const (
 )
 
 var situations = []situation{
-	metRetry, metRetryWithoutKey, metContinuation, metSpentToken, metRuleGone, metVoteGone, metVoteDropped,
-	metOtherTenantRule, metOtherTenantItem,
+	metRetry, metRetryWithoutKey, metContinuation, metSpentToken, metUnsafePause, metRuleGone, metVoteGone,
+	metVoteDropped, metOtherTenantRule, metOtherTenantItem,
 	metJoin, metPlanOfTwin, metTwinInTheWay, metRepeatRuns, metRepeatByKey, metRepeatOfPruned, metBlindVote,
 	metFormsOfTwins, metNoAfterWithdrawal, metReconciled, metBlockerReconciled, metPartial, metGivenUp, metOfferWithheld, metLeftByWorker,
 }
