@@ -98,6 +98,7 @@ func (v *visit) figuresPage() error {
 		Overall          bar
 		Charts           []chart
 		Meters           []meter
+		Observed         *observation
 		Sampled          bool
 		SampleSize       int
 	}{
@@ -107,6 +108,7 @@ func (v *visit) figuresPage() error {
 			newChart("By reviewer", fatigue.ByReviewer, fatigue.Requests.ByReviewer),
 		},
 		Meters: meters[:shown], MoreMeters: len(meters) - shown,
-		Sampled: fatigue.Sampled, SampleSize: fatigue.SampleSize,
+		Observed: latestObservation(fatigue.Observed),
+		Sampled:  fatigue.Sampled, SampleSize: fatigue.SampleSize,
 	})
 }

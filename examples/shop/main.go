@@ -21,6 +21,7 @@ var (
 	dir     = flag.String("dir", "shop-data", "the `folder` for shop.db and approvals.db")
 	useHTTP = flag.Bool("http", false, "serve HTTP in place of stdio, to the users in SHOP_TOKENS (ana=TOKEN,sam=TOKEN)")
 	addr    = flag.String("addr", "127.0.0.1:8080", "the `address` for -http")
+	limits  = flag.String("policy", "", "take the limits on refunds from this `file`, such as policy.yaml")
 )
 
 func main() {
@@ -45,7 +46,13 @@ func run() error {
 		return err
 	}
 	defer s.db.Close()
-	gate, err := approval.New(ctx, &approval.Options{Name: "shop", Store: store, Budgets: budgets})
+	opts := &approval.Options{Name: "shop", Store: store, Budgets: budgets}
+	if *limits != "" {
+		if err := s.followPolicy(*limits, opts); err != nil {
+			return err
+		}
+	}
+	gate, err := approval.New(ctx, opts)
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,11 @@ import (
 //go:embed schema.sql
 var schema string
 
-type shop struct{ db *sql.DB }
+type shop struct {
+	db *sql.DB
+	// limitsInFile means that a policy file says who approves a refund.
+	limitsInFile bool
+}
 
 func openShop(ctx context.Context, path string) (*shop, error) {
 	db, err := sql.Open("sqlite", "file:"+url.PathEscape(path)+"?_pragma=busy_timeout(5000)")
@@ -29,7 +33,7 @@ func openShop(ctx context.Context, path string) (*shop, error) {
 	if _, err := db.ExecContext(ctx, schema); err != nil {
 		return nil, errors.Join(fmt.Errorf("setting up %s: %w", path, err), db.Close())
 	}
-	return &shop{db}, nil
+	return &shop{db: db}, nil
 }
 
 // server lists the tools. Each one that changes something goes through the gate.
@@ -38,7 +42,11 @@ func (s *shop) server(gate *approval.Gate) *mcp.Server {
 	s.addLookups(server)
 
 	a := mcpadapter.New(server, gate, nil)
-	mcpadapter.AddPair(a, s.refund(), nil)
+	refund := s.refund()
+	if s.limitsInFile {
+		refund.RequiresApproval = nil
+	}
+	mcpadapter.AddPair(a, refund, nil)
 	mcpadapter.AddSingle(a, s.cancelOrder(), nil)
 	mcpadapter.AddSingle(a, s.changeAddress(), nil)
 	mcpadapter.AddSingle(a, s.sendCampaign(), nil)

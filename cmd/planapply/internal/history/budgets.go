@@ -40,7 +40,7 @@ func Budgets(a *cli.App) *cobra.Command {
 			case a.JSON:
 				return a.Out.JSON(all)
 			case len(all) == 0:
-				a.Out.Say("No budgets. A server sets them in approval.Options.Budgets.")
+				a.Out.Say("No budgets. A server sets them in approval.Options.Budgets, or in its policy file.")
 			default:
 				a.Out.Table(t)
 			}

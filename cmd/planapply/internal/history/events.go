@@ -15,6 +15,12 @@ import (
 	"github.com/planapply/planapply/internal/safetext"
 )
 
+// judgingEvents are those that follow a verdict. The others only repeat their
+// request's latest.
+var judgingEvents = []approval.EventKind{
+	approval.EventPlanned, approval.EventRaised, approval.EventRunning, approval.EventRejected, approval.EventRefused, approval.EventObserved,
+}
+
 // eventText prints events for a person. The facts that the engine vouches for
 // come before the quoted text of agents and reviewers.
 func eventText(d *desk.Desk, p *terminal.Printer) func(approval.Event) error {
@@ -54,6 +60,9 @@ func eventText(d *desk.Desk, p *terminal.Printer) func(approval.Event) error {
 		if e.Count > 0 {
 			parts = append(parts, "("+terminal.Count(e.Count, "event")+")")
 		}
+		if e.Policy != nil && slices.Contains(judgingEvents, e.Kind) {
+			parts = append(parts, "["+e.Policy.String()+"]")
+		}
 		if e.Kind == approval.EventPlanned || e.Kind == approval.EventRunning {
 			parts = append(parts, "at "+e.Risk.String()+" risk:", strconv.Quote(e.Summary))
 		}
@@ -78,6 +87,7 @@ func quoteIfUnclear(name string) string {
 var csvColumns = []string{
 	"time", "server", "kind", "request_id", "state", "tenant", "principal", "tool", "risk", "decision", "via", "by", "rule",
 	"took_ns", "outcome", "reason", "summary", "amounts", "arguments", "advisory", "client", "task", "count", "id",
+	"policy_digest", "policy_rule", "policy_verdict", "policy_would",
 }
 
 // eventCSV prints the header at once, and returns what prints a row.
@@ -101,6 +111,8 @@ func eventCSV(p *terminal.Printer) func(approval.Event) error {
 			number(int64(e.Took)), string(e.Outcome), e.Reason, e.Summary, terminal.Amounts(e.Amounts), string(safetext.JSON(e.Arguments)),
 			strconv.FormatBool(e.Advisory), e.Client, e.Task, number(e.Count), e.ID,
 		}
+		note := cmp.Or(e.Policy, &approval.PolicyNote{})
+		row = append(row, note.Digest, note.Rule, string(note.Verdict), string(note.Would))
 		for i := range row {
 			row[i] = safetext.Cell(row[i])
 		}

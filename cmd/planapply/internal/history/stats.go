@@ -28,7 +28,8 @@ func Stats(a *cli.App) *cobra.Command {
 	cmd := a.Command("stats", `Show how often people are asked, and how long they take to decide.
 
 It warns of approval fatigue: more than five prompts per task, or a median of
-under two seconds to decide.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
+under two seconds to decide. For a policy file that only observes, it shows what
+that would have done.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		filter, err := events.filter()
 		if err != nil {
 			return err
@@ -53,6 +54,7 @@ under two seconds to decide.`, cobra.NoArgs, func(ctx context.Context, _ []strin
 			}
 			for _, f := range report.Servers {
 				printFatigue(a.Out, f)
+				printObserved(a.Out, f.Observed)
 			}
 			for _, warning := range report.Warnings {
 				a.Out.Hang("Warning: ", warning+".")
@@ -71,6 +73,10 @@ under two seconds to decide.`, cobra.NoArgs, func(ctx context.Context, _ []strin
 
 func printFatigue(p *terminal.Printer, f fatigue) {
 	defer p.Line("")
+	if f.Overall.Tasks == 0 && f.Observed != nil {
+		p.Say("Server %s: no gated calls.", f.Server)
+		return
+	}
 	if f.Overall.Tasks == 0 {
 		p.Say("Server %s: no calls.", f.Server)
 		return

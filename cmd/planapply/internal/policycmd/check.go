@@ -9,38 +9,20 @@ import (
 	"github.com/planapply/planapply/approval/policy"
 	"github.com/planapply/planapply/cmd/planapply/internal/cli"
 	"github.com/planapply/planapply/cmd/planapply/internal/terminal"
-	"github.com/planapply/planapply/cmd/planapply/internal/upstream"
 )
 
 func checkCommand(a *cli.App) *cobra.Command {
 	var (
-		server    upstream.Target
-		hasServer bool
-		opts      policy.CheckOptions
+		given fileAndServer
+		opts  policy.CheckOptions
 	)
-	checkArgs := func(cmd *cobra.Command, args []string) error {
-		files := len(args)
-		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
-			files = dash
-		}
-		if files != 1 {
-			return cli.Usagef("give one policy file, and put -- before a server's command")
-		}
-		var err error
-		hasServer, err = server.Optional(args[1:])
-		return err
-	}
 	cmd := a.Command("check FILE [flags] [-- COMMAND [ARGS...] | --url URL]", `Find the mistakes in a policy file, and run its tests.
 
 Given a server, it also types each expression from the tool's schema, and finds
 names that match nothing and optional fields that are used without has(). It
-lists the server's tools and calls none. Any problem gives exit code 1.`, checkArgs, func(ctx context.Context, args []string) error {
-		if hasServer {
-			tools, err := server.Tools(ctx, args[1:])
-			if err != nil {
-				return err
-			}
-			opts.Tools = append([]*mcp.Tool{}, tools...) // A server with no tools is still a server.
+lists the server's tools and calls none. Any problem gives exit code 1.`, given.checkArgs, func(ctx context.Context, args []string) (err error) {
+		if opts.Tools, err = given.tools(ctx, args); err != nil {
+			return err
 		}
 		report, err := policy.Check(args[0], &opts)
 		if err != nil && len(report.Problems) == 0 {
@@ -48,7 +30,7 @@ lists the server's tools and calls none. Any problem gives exit code 1.`, checkA
 		}
 		return printReport(a, report, opts.Tools)
 	})
-	server.Flags(cmd)
+	given.server.Flags(cmd)
 	opts.Risk = cli.WordFlag(cmd)
 	return cmd
 }

@@ -16,9 +16,9 @@ func Policy(a *cli.App) *cobra.Command {
 
 A policy file says who must approve what. A server that has one follows its
 changes while it runs.`, cobra.NoArgs, func(context.Context, []string) error {
-		return cli.Usagef("say what to do: policy init, policy check FILE or policy schema")
+		return cli.Usagef("say what to do: policy init, policy check FILE, policy replay FILE or policy schema")
 	})
-	cmd.AddCommand(initCommand(a), checkCommand(a), schemaCommand(a))
+	cmd.AddCommand(initCommand(a), checkCommand(a), replayCommand(a), schemaCommand(a))
 	return cmd
 }
 
