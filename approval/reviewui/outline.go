@@ -231,6 +231,12 @@ func (v *visit) wholePlan() error {
 	v.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	out := bufio.NewWriter(v.w)
 	_, _ = out.WriteString("summary: " + quote(req.Summary) + "\ndigest: " + req.Digest + "\n")
+	if req.PlanIsDetails {
+		_, _ = out.WriteString("note: the plan is the server's description, and the effect itself is private\n")
+	}
+	if req.GuessedCount > 0 {
+		_, _ = out.WriteString("note: " + count(req.GuessedCount, "value") + " hidden on a guess can be revealed on the request's page\n")
+	}
 	writeKids(out, &root, "")
 	writePreview(out, req.Preview)
 	_ = out.Flush() // Nobody is left to tell.

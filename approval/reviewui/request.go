@@ -13,6 +13,8 @@ const maxTimeline = 100
 type requestData struct {
 	approval.Request
 	Shown, Asked outline
+	Short        outline // Of the Brief.
+	CanReveal    bool
 	Previewed    preview
 	Meters       []meter
 	Timeline     []approval.Event
@@ -41,6 +43,10 @@ func (v *visit) showRequest(p problem) error {
 	if d.Asked, err = newOutline(req.Arguments); err != nil {
 		return err
 	}
+	if d.Short, err = newOutline(req.Brief); err != nil {
+		return err
+	}
+	d.CanReveal = mayReveal(req, v.who)
 	d.Previewed = newPreview(req.Preview)
 	if d.Meters, err = v.metersFor(req); err != nil {
 		return err

@@ -186,6 +186,7 @@ var events = map[approval.EventKind]string{
 	approval.EventUnknown:    "The outcome became unknown",
 	approval.EventRefused:    "Refused an attempt",
 	approval.EventReplayed:   "The agent was given the result again",
+	approval.EventRevealed:   "Hidden values were seen",
 	approval.EventRuleAdded:  "Made into a standing rule",
 }
 
@@ -203,7 +204,7 @@ func eventWords(e approval.Event) string {
 			// The event names the author, so this holds once the rule is gone.
 			text += ", allowed by a standing rule of " + label(strings.Join(e.By, ", ")) + " (rule " + shortID(e.Rule) + ")"
 		}
-	case approval.EventVoted, approval.EventApproved, approval.EventRejected, approval.EventResolved, approval.EventRefused, approval.EventRuleAdded:
+	case approval.EventVoted, approval.EventApproved, approval.EventRejected, approval.EventResolved, approval.EventRefused, approval.EventRevealed, approval.EventRuleAdded:
 		if len(e.By) > 0 {
 			text += " by " + label(strings.Join(e.By, ", "))
 		}
