@@ -42,6 +42,8 @@ type Event struct {
 	// Decision is set on a person's vote, with the time that it Took.
 	Decision Decision      `json:"decision,omitempty"`
 	Took     time.Duration `json:"took_ns,omitempty"`
+	// Together is set on a vote that was part of one decision on several requests.
+	Together *Together `json:"together,omitempty"`
 	// Via and By say how it was decided and by whom. Every event from running
 	// on repeats them. For a standing Rule, By is its author.
 	Via  Via      `json:"via,omitempty"`
@@ -118,6 +120,9 @@ func (e *Event) clone() Event {
 	own.By = slices.Clone(e.By)
 	own.Policy = e.Policy.clone()
 	own.SameAs = e.SameAs.clone()
+	if e.Together != nil {
+		own.Together = new(*e.Together)
+	}
 	return own
 }
 

@@ -3,6 +3,7 @@ package approval
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/planapply/planapply/approval/internal/kv"
@@ -151,17 +152,19 @@ func (ch *change) castVote(b ballot, asked kv.Instant) {
 		e = ch.logForFollowers(EventVoted)
 	}
 	e.Decision = b.Decision
+	e.Together = b.Together
 	e.Via = b.Via
 	e.By = []string{b.By.ID}
 	e.Reason = b.Reason
 	e.Took = max(0, ch.now.Sub(asked))
 }
 
+// withReason makes a message, which is one line though a reason may have several.
 func withReason(what, reason string) string {
 	if reason == "" {
 		return what
 	}
-	return what + ` (reason: "` + reason + `")`
+	return what + ` (reason: "` + strings.ReplaceAll(reason, "\n", " ") + `")`
 }
 
 // handBack returns a request that has caused no effect to the state that it

@@ -40,7 +40,7 @@ func (r *record) erasedCopy() *record {
 	}
 	for _, b := range r.Ballots {
 		vote := Vote{By: b.By, Decision: b.Decision, Via: b.Via, Time: b.Time}
-		kept.Ballots = append(kept.Ballots, ballot{Vote: vote, Repeats: b.Repeats})
+		kept.Ballots = append(kept.Ballots, ballot{Vote: vote, Together: b.Together, Repeats: b.Repeats})
 	}
 	const erasedReason = "the reason was erased"
 	if r.Need.Person {

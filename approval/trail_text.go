@@ -27,6 +27,7 @@ func partEvent(e *Event) (facts, text Event) {
 	move(&facts.SameAs, &text.SameAs)
 	move(&facts.Decision, &text.Decision)
 	move(&facts.Took, &text.Took)
+	move(&facts.Together, &text.Together)
 	move(&facts.Via, &text.Via)
 	move(&facts.By, &text.By)
 	move(&facts.Rule, &text.Rule)

@@ -62,6 +62,11 @@ type Tally struct {
 	// go by that reviewer's own last vote.
 	Approved int `json:"approved"`
 	Rejected int `json:"rejected"`
+	// DecisionsTogether counts the uses of [Gate.DecideTogether], and VotesTogether
+	// the votes that they cast. Each use is one decision in the median and the
+	// histogram, and one prompt of its reviewer's.
+	DecisionsTogether int `json:"decisions_together,omitempty"`
+	VotesTogether     int `json:"votes_together,omitempty"`
 }
 
 // Fatigue computes the figures from the events that filter selects. filter may be nil.

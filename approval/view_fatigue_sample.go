@@ -70,6 +70,7 @@ func (r *record) retell() []*Event {
 		}
 		e := add(kind, cast)
 		e.Decision = b.Decision
+		e.Together = b.Together
 		e.By = []string{b.By.ID}
 		e.Took = max(0, cast.Sub(r.askedFor(b)))
 	}

@@ -51,6 +51,8 @@ type row struct {
 	took  []time.Duration
 	// outcomes has each request's latest verdict, which is empty while it has none.
 	outcomes map[string]Decision
+	// together counts the votes of each decision on several requests, by its id.
+	together map[string]int
 }
 
 func (s *survey) add(e *Event) {
@@ -81,7 +83,8 @@ func (s *survey) add(e *Event) {
 		if e.Tenant != "" {
 			name = e.Tenant + "/" + name
 		}
-		rowOf(s.reviewers, name).add(e, req.task, true, e.Decision)
+		reviewer := rowOf(s.reviewers, name)
+		reviewer.add(e, req.task, reviewer.opensDecision(e), e.Decision)
 	}
 }
 
@@ -108,6 +111,7 @@ func (r *row) add(e *Event, t task, prompt bool, outcome Decision) {
 	if r.tasks == nil {
 		r.tasks = map[task]bool{}
 		r.outcomes = map[string]Decision{}
+		r.together = map[string]int{}
 	}
 	r.tasks[t] = true
 	if prompt {
@@ -124,7 +128,17 @@ func (r *row) add(e *Event, t task, prompt bool, outcome Decision) {
 	default:
 		return
 	}
-	r.took = append(r.took, e.Took)
+	if r.opensDecision(e) {
+		r.took = append(r.took, e.Took)
+	}
+	if e.Together != nil {
+		r.together[e.Together.ID]++
+	}
+}
+
+// opensDecision reports whether a vote is the first that the row has of its decision.
+func (r *row) opensDecision(e *Event) bool {
+	return e.Together == nil || r.together[e.Together.ID] == 0
 }
 
 func (r *row) figures(name string) Figures {
@@ -137,13 +151,16 @@ func (r *row) figures(name string) Figures {
 	if n := len(r.took); n > 0 {
 		slices.Sort(r.took)
 		f.MedianDecision = (r.took[(n-1)/2] + r.took[n/2]) / 2
-		f.ApprovalRate = float64(f.Approvals) / float64(n)
+		f.ApprovalRate = float64(f.Approvals) / float64(f.Approvals+f.Rejections)
 	}
 	return f
 }
 
 func (r *row) tally(name string) Tally {
-	t := Tally{Name: name, Asked: len(r.outcomes)}
+	t := Tally{Name: name, Asked: len(r.outcomes), DecisionsTogether: len(r.together)}
+	for _, votes := range r.together {
+		t.VotesTogether += votes
+	}
 	for _, outcome := range r.outcomes {
 		switch outcome {
 		case DecisionApprove:

@@ -153,6 +153,7 @@ func TestAReasonIsKeptAsTyped(t *testing.T) {
 	require.Equal(t, http.StatusSeeOther, f.decide("sam", r, "reject", "reason", strings.ReplaceAll(typed, "\n", "\r\n")).Code)
 	after := f.request(r.ID)
 	assert.Equal(t, typed, after.Votes[0].Reason)
+	assert.Contains(t, after.Message, "Paid once Paid once by cheque.")
 	page := f.page("sam", "/requests/"+r.ID)
 	assert.Contains(t, page, typed)
 	assert.NotContains(t, page, `\n`)
