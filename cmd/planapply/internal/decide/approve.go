@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -33,6 +34,9 @@ func decideRequest(ctx context.Context, a *cli.App, d *decision, prefix string, 
 	return d.scope.With(ctx, func(opened *desk.Desk) error {
 		srv, r, err := opened.Find(ctx, prefix)
 		if err != nil {
+			return err
+		}
+		if err := printNotes(ctx, a, srv, r); err != nil {
 			return err
 		}
 		review := d.review
@@ -72,10 +76,13 @@ func Approve(a *cli.App) *cobra.Command {
 		d   decision
 		yes bool
 	)
-	cmd := a.Command("approve ID", `Show a request's plan, ask, and approve it.
+	cmd := a.Command("approve ID...", `Show a request's plan, ask, and approve it.
 
 Approving runs nothing: the agent's next call does, or the server's worker.
-Without a terminal it needs --yes, and --phrase if the request has one.`, cli.OneArg("a request's id"), func(ctx context.Context, args []string) error {
+Without a terminal it needs --yes, and --phrase if the request has one.`+severalHelp, someIDs, func(ctx context.Context, args []string) error {
+		if len(args) > 1 || strings.Contains(args[0], "=") {
+			return decideSeveral(ctx, a, &d, approval.DecisionApprove, args, yes)
+		}
 		return decideRequest(ctx, a, &d, args[0], func(gate *approval.Gate, r approval.Request, review approval.Review) error {
 			phrase, err := confirmApproval(ctx, a, r, review.Phrase, yes)
 			if err != nil {

@@ -3,6 +3,7 @@ package decide
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -24,6 +25,8 @@ func List(a *cli.App) *cobra.Command {
 		filter approval.Filter
 		names  []string
 		limit  int
+		level  string
+		count  bool
 	)
 	cmd := a.Command("list", `List the requests that need a person, newest first.
 
@@ -35,8 +38,14 @@ Those are the pending and the unknown ones. --state selects others.`, cobra.NoAr
 		if limit < 0 {
 			return cli.Usagef("--limit cannot be negative")
 		}
+		if filter.Risk.UnmarshalText([]byte(level)) != nil {
+			return cli.Usagef("%q is not a level of risk; use low, medium, high or critical", level)
+		}
 		return s.With(ctx, func(d *desk.Desk) error {
 			listed := &listing{desk: d, states: states, filter: filter, limit: limit}
+			if count {
+				return printCount(ctx, a, listed)
+			}
 			if a.JSON {
 				err = terminal.JSONArray(a.Out, listed.requests(ctx))
 			} else {
@@ -52,6 +61,10 @@ Those are the pending and the unknown ones. --state selects others.`, cobra.NoAr
 	cmd.Flags().StringSliceVar(&names, "state", []string{"pending", "unknown"}, "only requests in this `STATE`, or all (repeatable)")
 	cli.Offer(cmd, "state", stateNames...)
 	cli.CallFlags(cmd, &filter.Principal, &filter.Tool)
+	cli.NameVar(cmd, &filter.Search, "search", "WORDS", "only requests with each word in their summary, resource or principal")
+	cli.NameVar(cmd, &level, "risk", "LEVEL", "only requests of this risk")
+	cli.Offer(cmd, "risk", "low", "medium", "high", "critical")
+	cmd.Flags().BoolVar(&count, "count", false, "print only how many there are")
 	cmd.Flags().IntVar(&limit, "limit", 100, "list at most `N`; 0 means all")
 	return cmd
 }
@@ -71,6 +84,20 @@ func parseStates(names []string) (states []approval.State, err error) {
 		return []approval.State{""}, nil
 	}
 	return states, nil
+}
+
+// printCount prints how many requests there are, whatever the limit.
+func printCount(ctx context.Context, a *cli.App, listed *listing) error {
+	listed.limit = 0
+	n := 0
+	for _, err := range listed.requests(ctx) {
+		if err != nil {
+			return err
+		}
+		n++
+	}
+	a.Out.Line(strconv.Itoa(n)) // It is valid JSON too.
+	return nil
 }
 
 // printListing prints a table of requests, or says that there are none.

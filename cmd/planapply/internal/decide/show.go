@@ -22,7 +22,7 @@ func Show(a *cli.App) *cobra.Command {
 
 A unique prefix of the id is enough.`, cli.OneArg("a request's id"), func(ctx context.Context, args []string) error {
 		return s.With(ctx, func(d *desk.Desk) error {
-			_, r, err := d.Find(ctx, args[0])
+			srv, r, err := d.Find(ctx, args[0])
 			if err != nil {
 				return err
 			}
@@ -30,7 +30,7 @@ A unique prefix of the id is enough.`, cli.OneArg("a request's id"), func(ctx co
 				return a.Out.JSON(r)
 			}
 			printRequest(a.Out, r)
-			return nil
+			return printNotes(ctx, a, srv, r)
 		})
 	})
 	s.Flags(cmd)
