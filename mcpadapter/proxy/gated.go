@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/planapply/planapply/approval"
+	"github.com/planapply/planapply/internal/policyfile"
 	"github.com/planapply/planapply/mcpadapter/internal/foreign"
 	"github.com/planapply/planapply/mcpadapter/proxy/internal/link"
 	"github.com/planapply/planapply/mcpadapter/proxy/internal/relay"
@@ -48,11 +49,12 @@ func (p *proxy) callGated(ctx context.Context, req *relay.Request, v view, t *to
 			gated.Once = 0 // The engine takes the longer of the two.
 		}
 	}
+	ctx = policyfile.WithTool(ctx, policyfile.Tool{Action: t.Name, Selection: p.selection(t)})
 	res, err := p.gate.Call(ctx, typed, gated)
 	if err != nil {
 		return nil, err
 	}
-	if errors.Is(res.GetError(), approval.ErrPending) {
+	if _, refused := errors.AsType[*approval.Error](res.GetError()); refused {
 		p.own.renameIn(res, v.tools)
 	}
 	return c.answer.Load().restore(res)

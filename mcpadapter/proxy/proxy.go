@@ -98,11 +98,12 @@ type proxy struct {
 
 func newProxy(gate *approval.Gate, opts Options) (*proxy, error) {
 	engine := gate.Options()
-	p := &proxy{log: engine.Logger, timeout: cmp.Or(opts.Timeout, time.Minute), stopWatching: func() {}}
+	p := &proxy{source: engine.Policy, log: engine.Logger, timeout: cmp.Or(opts.Timeout, time.Minute), stopWatching: func() {}}
 	p.pins.shelf = pinshelf.Of(gate)
 	p.own = newOwnServer(p)
+	opts.Adapter.CallerResolves = true
 	adapter := mcpadapter.New(p.own.server, gate, &opts.Adapter)
-	adapter.AddStatusTools(nil)
+	adapter.AddStatusTools(&mcpadapter.StatusOptions{Withdraw: true})
 	var err error
 	if p.gate, err = foreign.Of(adapter); err != nil {
 		return nil, err

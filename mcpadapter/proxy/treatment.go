@@ -64,14 +64,21 @@ func (p *proxy) disables(file *policyfile.File, t *tool) bool {
 
 // passes reports whether a tool that is not hidden runs with no gate. file may be nil.
 func (p *proxy) passes(file *policyfile.File, t *tool) bool {
-	if file.Entry(t.Name) != nil || p.gate.Confirms(t.Name) {
-		return false
-	}
-	risky := p.gate.IsRisky(t.Name)
+	return file.Exempts(t.Name, p.selection(t))
+}
+
+// selection says why a tool is gated, unless the policy file exempts it.
+func (p *proxy) selection(t *tool) policyfile.Selection {
 	hints := t.Annotations
-	if hints.ReadOnlyHint && !risky {
-		return true
+	switch {
+	case p.gate.Confirms(t.Name):
+		return policyfile.ByList
+	case p.gate.IsRisky(t.Name):
+		return policyfile.ByDanger
+	case hints.ReadOnlyHint:
+		return policyfile.ByEntry
+	case hints.DestructiveHint != nil && *hints.DestructiveHint:
+		return policyfile.ByDanger
 	}
-	markedDestructive := hints.DestructiveHint != nil && *hints.DestructiveHint
-	return file.Passes(t.Name, risky || markedDestructive)
+	return policyfile.ByDefault
 }

@@ -6,12 +6,15 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"github.com/planapply/planapply/approval"
+	"github.com/planapply/planapply/approval/policy"
 	"github.com/planapply/planapply/cmd/planapply/internal/cli"
 	"github.com/planapply/planapply/cmd/planapply/internal/desk"
 	"github.com/planapply/planapply/cmd/planapply/internal/upstream"
@@ -26,6 +29,7 @@ const maxMessage = 256 << 20
 type proxyFlags struct {
 	serving     desk.Serving
 	target      upstream.Target
+	policyPath  string
 	callTimeout cli.SpanFlag
 }
 
@@ -43,6 +47,7 @@ environment, less PLANAPPLY_*. The store is made if need be.`, f.checkArgs, func
 	})
 	f.serving.Flags(cmd, "this server's name in the store (required, since servers of one name share approvals)")
 	f.target.Flags(cmd)
+	cli.NameVar(cmd, &f.policyPath, "policy", "FILE", "a policy file, whose changes take effect while the proxy runs")
 	cmd.Flags().Lookup("timeout").Usage = "how long the server has to start, to list its tools or to make a preview (default 1m)"
 	cmd.Flags().Var(&f.callTimeout, "call-timeout", "how long an approved call may take before its outcome is unknown (default 5m)")
 	return cmd
@@ -66,6 +71,13 @@ func (f *proxyFlags) run(ctx context.Context, a *cli.App, command []string) erro
 		behind = proxy.Upstream{URL: endpoint.URL, HTTPClient: endpoint.Client}
 		withoutSecrets = endpoint.WithoutSecrets
 	}
+	if f.policyPath != "" {
+		file, err := openPolicy(f.policyPath)
+		if err != nil {
+			return cli.Usagef("%v", err)
+		}
+		f.serving.Gate.Policy = file
+	}
 	f.serving.Gate.Timeout = f.callTimeout.Duration
 
 	// Either signal would otherwise end this process on the spot, and leave the server running.
@@ -80,4 +92,16 @@ func (f *proxyFlags) run(ctx context.Context, a *cli.App, command []string) erro
 		}
 		return nil
 	})
+}
+
+func openPolicy(path string) (*policy.File, error) {
+	// A client's configuration has no shell to expand it.
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return nil, err
+		}
+		path = filepath.Join(home, rest)
+	}
+	return policy.Open(path, nil)
 }

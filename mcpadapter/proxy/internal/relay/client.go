@@ -117,8 +117,8 @@ func (r *Relay) isOpen() bool {
 // awaitUpstream has the upstream greeted if req is the first to say who the
 // client is, and waits for that.
 func (r *Relay) awaitUpstream(ctx context.Context, req *Request) error {
-	if req.Method == "initialize" {
-		r.session.Store(new(clientOf(req)))
+	if req.Method == "initialize" && r.session.Swap(new(clientOf(req))) == nil {
+		close(r.initializing)
 	}
 	if req.Modern || req.Method == "initialize" {
 		r.introduce.Do(func() {

@@ -44,6 +44,8 @@ type Relay struct {
 	introduce  sync.Once
 	// session is the latest initialize, or nil while the client speaks the modern era.
 	session atomic.Pointer[link.Client]
+	// initializing is closed by the first initialize.
+	initializing chan struct{}
 
 	// opened is closed once the client's requests can be served, or openErr says why not.
 	opened   chan struct{}
@@ -64,12 +66,13 @@ type Relay struct {
 // New starts to read from a client. Its requests wait for [Relay.Run].
 func New(ctx context.Context, client mcp.Connection, keeper Gatekeeper) *Relay {
 	r := &Relay{
-		client:     wire.NewPeer(client),
-		keeper:     keeper,
-		introduced: make(chan link.Client, 1),
-		spoke:      make(chan struct{}),
-		opened:     make(chan struct{}),
-		backlog:    newBacklog(),
+		client:       wire.NewPeer(client),
+		keeper:       keeper,
+		introduced:   make(chan link.Client, 1),
+		spoke:        make(chan struct{}),
+		initializing: make(chan struct{}),
+		opened:       make(chan struct{}),
+		backlog:      newBacklog(),
 	}
 	r.life, r.end = context.WithCancel(context.WithoutCancel(ctx))
 	r.client.Start(ctx, fromClient{r})
@@ -162,6 +165,14 @@ func (r *Relay) Refuse(why error) error {
 		r.openErr = errors.New("planapply proxy: " + why.Error())
 	}
 	close(r.opened)
+	if why != nil {
+		// Clients show the error of initialize, which a modern one tries after its discovery fails.
+		select {
+		case <-r.initializing:
+		case <-r.client.Ended():
+		case <-time.After(introductionPatience):
+		}
+	}
 	return errors.Join(why, r.closeClient())
 }
 
