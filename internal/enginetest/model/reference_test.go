@@ -179,9 +179,10 @@ func (m *reference) used(now int64) (used spending) {
 	return used
 }
 
-// age applies the passing of time.
+// age applies the passing of time. Of pauses that lapse together the newest
+// ends first, since the listing that notices them meets it first.
 func (m *reference) age(now int64) {
-	for i := range m.n {
+	for i := m.n - 1; i >= 0; i-- {
 		switch r := &m.requests[i]; {
 		case r.waiting() && now >= r.expires:
 			r.state = approval.StateExpired
