@@ -41,7 +41,7 @@ func TestThePageSaysWhichPlanItShows(t *testing.T) {
 
 	whole := f.page("sam", f.purge(5000, approval.Impact{Brief: count}))
 	assert.NotContains(t, whole, "exactly as shown")
-	for _, want := range []string{"The short view that the agent was given", "The whole effect", "Search all 5,000 values", "including what this page leaves out"} {
+	for _, want := range []string{"The short view that the agent was given", "The effect itself", "Search all 5,000 values", "including what this page leaves out"} {
 		assert.Contains(t, whole, want)
 	}
 
@@ -107,6 +107,7 @@ func TestAReviewerRevealsWhatAGuessHid(t *testing.T) {
 	assert.Contains(t, page, "Hidden on a guess")
 	assert.Contains(t, page, r.ID+"/reveal")
 	assert.NotContains(t, page, "exactly as shown")
+	assert.Contains(t, f.page("sam", "/several?pick="+r.ID), "Hidden on a guess")
 	assert.NotContains(t, f.page("lee", path), "/reveal")
 	assert.Contains(t, f.page("sam", path+"/plan?q=98765"), "Nothing found")
 
