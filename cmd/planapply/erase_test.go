@@ -54,7 +54,7 @@ func TestErase(t *testing.T) {
 	require.Equal(t, listed, u.ok("erase", "--containing", customer, "--dry-run"))
 	u.fails(2, "erase")
 	u.fails(2, "erase", "--containing", "", "--yes")
-	u.fails(3, "erase", done, "zzzz", "--yes")
+	require.Contains(t, u.fails(3, "erase", done, customer, "--yes"), "needs --containing")
 	u.fails(3, "erase", done, "--tenant", "zenith", "--yes")
 	require.Contains(t, u.fails(4, "erase", done, open[:8], "--yes"), "still open")
 	require.Contains(t, u.ok("show", done), customer, "nothing has been erased so far")

@@ -135,7 +135,7 @@ func findRequest(ctx context.Context, d *desk.Desk, id string, tenants []string)
 			return srv.Name, id, err
 		}
 	}
-	return "", "", findErr
+	return "", "", cli.Failf(approval.ErrNotFound, "%v. A pruned one needs its whole id, and a text to look for needs --containing", findErr)
 }
 
 // erase goes on past a server that fails, and scrubs the store once for all.
