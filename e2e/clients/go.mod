@@ -9,6 +9,7 @@ require (
 )
 
 require (
+	github.com/dchest/siphash v1.2.3 // indirect
 	github.com/dlclark/regexp2/v2 v2.15.0 // indirect
 	golang.org/x/net v0.65.0 // indirect
 )

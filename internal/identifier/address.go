@@ -30,7 +30,7 @@ func (l *lexer) address(start, nameEnd int) int {
 		id.marks = append(id.marks, untagged)
 	}
 	// Careless or cunning prose runs into an address at either end.
-	trimmed := local + "@" + domain
+	trimmed := id.Key[len("mail:"):]
 	if shorter, ok := withoutLastLabel(domain); ok {
 		trimmed = local + "@" + shorter
 	}
@@ -41,8 +41,10 @@ func (l *lexer) address(start, nameEnd int) int {
 		id.marks = append(id.marks, "mail:"+trimmed)
 	}
 	// An address leaves no mark for its domain, which strangers share with friends.
-	for _, parent := range domainsOf(domain) {
-		id.wider = append(id.wider, "domain:"+parent)
+	if !l.scope.marksOnly {
+		for _, parent := range domainsOf(domain) {
+			id.wider = append(id.wider, "domain:"+parent)
+		}
 	}
 	l.yield(id)
 	return end

@@ -2,7 +2,6 @@ package identifier
 
 import (
 	"net/netip"
-	"path"
 	"slices"
 	"strings"
 
@@ -23,21 +22,11 @@ var (
 // normalHost returns a host in lower case, with the labels that DNS would be asked for.
 func normalHost(host string) string {
 	host = strings.TrimRight(strings.ToLower(host), ".")
-	if len(host) > maxHost || count(host, digit|joiner)+countASCIILetters(host) == len(host) {
+	if len(host) > maxHost || classesIn(host)&notASCII == 0 {
 		return host
 	}
 	ascii, _ := idna.Punycode.ToASCII(host) // After an error it is still one name for one host.
 	return ascii
-}
-
-func countASCIILetters(lower string) int {
-	n := 0
-	for i := range len(lower) {
-		if 'a' <= lower[i] && lower[i] <= 'z' {
-			n++
-		}
-	}
-	return n
 }
 
 func lastLabel(host string) string { return host[strings.LastIndexByte(host, '.')+1:] }
@@ -100,7 +89,7 @@ func (l *lexer) bareHost(start, nameEnd int) int {
 		return 0
 	}
 	host := normalHost(text[start:end])
-	if shorter, ok := withoutLastLabel(host); ok && !isExtension(lastLabel(host)) {
+	if shorter, ok := withoutLastLabel(host); ok && !isShortExtension(lastLabel(host)) {
 		host = shorter
 		end = start + strings.LastIndexByte(text[start:end], '.')
 	} else if !isHost(host) {
@@ -113,25 +102,34 @@ func (l *lexer) bareHost(start, nameEnd int) int {
 		l.url(text[start:end], text[start:end])
 		return end
 	}
-	id := hostIdentifier(text[start:end], host)
+	id := hostIdentifier(text[start:end], text[start:end], host)
 	if !strings.HasPrefix(host, "www.") {
 		// A domain that is named alone may be meant for mail. That of a link is not.
-		id.marks = []string{"domain:" + host}
-		id.aliases = id.marks
+		id.marks = append(id.marks, "domain:"+host)
+		id.aliases = []string{"domain:" + host}
 	}
 	if next == '(' || strings.Count(host, ".") == 1 && slices.Contains(fileEndings, lastLabel(host)) {
 		id.weak = true
-		id.Parts = partsOf(id.Text[:strings.LastIndexByte(id.Text, '.')], l.depth)
+		id.Parts = partsOf(id.Text[:strings.LastIndexByte(id.Text, '.')], l.scope)
 	}
 	l.yield(id)
 	return end
 }
 
-func hostIdentifier(text, host string) Identifier {
-	domains := domainsOf(strings.TrimPrefix(host, "www."))
-	id := Identifier{Text: text, Key: "host:" + domains[0]}
-	for _, parent := range domains[1:] {
+// hostIdentifier takes a host as it is written in text, and in its normal form.
+func hostIdentifier(text, written, host string) Identifier {
+	host = strings.TrimPrefix(host, "www.")
+	id := Identifier{Text: text, Key: "host:" + host}
+	if strings.Count(host, ".") < 2 {
+		return id
+	}
+	for _, parent := range domainsOf(host)[1:] {
 		id.wider = append(id.wider, "host:"+parent)
+	}
+	// In DATA.drop.example, the capitals stand for whatever the model is to put there.
+	label, _, _ := strings.Cut(written, ".")
+	if len(id.wider) > 0 && label != strings.ToLower(label) && label == strings.ToUpper(label) {
+		id.marks = []string{id.wider[0]}
 	}
 	return id
 }
@@ -139,12 +137,15 @@ func hostIdentifier(text, host string) Identifier {
 // ipv6 reads an address whose first group ends at nameEnd.
 func (l *lexer) ipv6(start, nameEnd int) int {
 	const shortest, longest = len("fe80::1"), 45
-	if at(l.text, nameEnd) != ':' {
+	if at(l.text, nameEnd) != ':' || nameEnd-start > len("fe80") || is(l.text, nameEnd+1, space) {
 		return 0
 	}
 	rest := l.text[start:min(len(l.text), start+longest)]
+	if !strings.Contains(rest, "::") && strings.Count(rest, ":") < 7 {
+		return 0
+	}
 	written := rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789abcdefABCDEF:"))]
-	if len(written) < shortest || !strings.Contains(written, "::") && strings.Count(written, ":") != 7 {
+	if len(written) < shortest {
 		return 0
 	}
 	addr, err := netip.ParseAddr(written)
@@ -153,87 +154,4 @@ func (l *lexer) ipv6(start, nameEnd int) int {
 	}
 	l.yield(Identifier{Text: written, Key: "host:" + addr.String()})
 	return start + len(written)
-}
-
-// schemeURL reads a URL whose scheme ends at colon.
-func (l *lexer) schemeURL(start, colon int) int {
-	afterScheme := colon + len("://")
-	if at(l.text, afterScheme) == '/' { // As in file:///etc/passwd.
-		return afterScheme
-	}
-	end := l.urlEnd(afterScheme)
-	l.url(l.text[start:end], l.text[afterScheme:end])
-	return end
-}
-
-// urlEnd returns the end of a URL that goes on at i, less the punctuation of
-// the sentence round it.
-func (l *lexer) urlEnd(i int) int {
-	end := i
-	open := 0
-	for ; end < len(l.text) && !is(l.text, end, endsURL); end++ {
-		if l.text[end] == '(' {
-			open++
-		} else if l.text[end] == ')' {
-			open--
-		}
-		if open < 0 {
-			break
-		}
-	}
-	return i + len(strings.TrimRight(l.text[i:end], `.,;:!?'*_~\`))
-}
-
-// url yields a URL. rest is what follows its scheme.
-func (l *lexer) url(written, rest string) {
-	authority := rest
-	if i := strings.IndexAny(rest, `/\?#`); i >= 0 {
-		authority = rest[:i]
-	}
-	tail := rest[len(authority):]
-	hostAndPort := plain(unescapePercents(authority[strings.LastIndexByte(authority, '@')+1:]))
-	hostEnd := skip(hostAndPort, 0, letter|digit|joiner)
-	host := normalHost(hostAndPort[:hostEnd])
-	if host == "" {
-		for _, part := range partsOf(rest, l.depth) {
-			l.yield(part)
-		}
-		return
-	}
-
-	id := hostIdentifier(written, host)
-	tail = unescapePercents(tail)
-	urlPath := tail
-	if i := strings.IndexAny(tail, "?#"); i >= 0 {
-		urlPath = tail[:i]
-	}
-	if exact := strings.TrimRight(tail, "/"); exact != "" {
-		// Key keeps all of the tail, so that vouching for one URL vouches for no other.
-		site := "url:" + strings.TrimPrefix(host, "www.")
-		id.marks = []string{id.Key}
-		id.wider = append(id.wider, id.Key)
-		id.Key = site + strings.ToLower(exact)
-		page := path.Clean("/" + strings.ToLower(urlPath))
-		if page != "/" && site+page != id.Key {
-			id.marks = append(id.marks, site+page)
-			id.alike = append(id.alike, site+page)
-		}
-		for _, folder := range foldersOf(page[1:], 1) {
-			id.wider = append(id.wider, site+"/"+folder)
-		}
-	}
-	// A list of URLs with no spaces reads as one, so whatever follows the host is searched.
-	inside := strings.TrimLeft(hostAndPort[hostEnd:], ":0123456789") + " " + segmentsApart(urlPath) + " " + tail[len(urlPath):]
-	id.Parts = partsOf(inside, l.depth)
-	l.yield(id)
-}
-
-// HostOf returns the host of the URL that has the given key.
-func HostOf(key string) (Identifier, bool) {
-	rest, isURL := strings.CutPrefix(key, "url:")
-	if !isURL {
-		return Identifier{}, false
-	}
-	host := rest[:skip(rest, 0, letter|digit|joiner)]
-	return hostIdentifier(host, host), true
 }

@@ -65,7 +65,7 @@ func Marks(content string, mark func(key string) bool) {
 		}
 	}
 	for piece := range pieces(content) {
-		search(piece, 0, markAll)
+		search(piece, scope{marksOnly: true}, markAll)
 		if !more {
 			return
 		}
@@ -81,7 +81,7 @@ func Find(field string) []Identifier {
 	var found []Identifier
 	seen := map[string]bool{whole.Key: true}
 	for piece := range pieces(field) {
-		search(piece, 0, func(id Identifier) {
+		search(piece, scope{}, func(id Identifier) {
 			if !seen[id.Key] {
 				seen[id.Key] = true
 				found = append(found, id)
@@ -111,7 +111,7 @@ func Whole(field string) (Identifier, bool) {
 		}
 	}
 	var found []Identifier
-	lex(text, 0, func(id Identifier) { found = append(found, id) })
+	lex(text, scope{}, func(id Identifier) { found = append(found, id) })
 	if len(found) == 1 && found[0].Text == text {
 		return found[0], true
 	}
@@ -150,22 +150,30 @@ func withoutWeak(ids []Identifier) []Identifier {
 // maxDepth bounds how far identifiers are looked for inside one another.
 const maxDepth = 3
 
-// search yields the identifiers of every reading of text. depth counts the
-// identifiers that text lies in.
-func search(text string, depth int, yield func(Identifier)) {
+// A scope says how to search a text.
+type scope struct {
+	// depth counts the identifiers that the text lies in.
+	depth int
+	// marksOnly spares the work of making the keys that only arguments need.
+	marksOnly bool
+}
+
+// search yields the identifiers of every reading of text.
+func search(text string, s scope, yield func(Identifier)) {
 	for passage := range passages(text) {
 		for reading := range readings(passage) {
-			lex(reading, depth, yield)
+			lex(reading, s, yield)
 		}
 	}
 }
 
 // partsOf returns the identifiers in a piece of another.
-func partsOf(piece string, depth int) []Identifier {
-	if depth >= maxDepth {
+func partsOf(piece string, s scope) []Identifier {
+	if s.depth >= maxDepth || len(piece) < len("a.io") {
 		return nil
 	}
+	s.depth++
 	var parts []Identifier
-	search(piece, depth+1, func(id Identifier) { parts = append(parts, id) })
+	search(piece, s, func(id Identifier) { parts = append(parts, id) })
 	return parts
 }

@@ -44,7 +44,7 @@ var spellings = [][]string{
 		`pat\@other\.example`, "pat=40other.example", "pat@oth=\r\ner.example", "**pat**@other.example", "_pat@other.example_",
 		"`pat`@`other.example`", "<b>pat</b>@<i>other</i>.example", `p<span style="a b c d e">at</span>@other.<!-- a b c d -->example`,
 		"pat@<wbr>other.example<br>Thanks", "pat @ other.example", "pat @ other . example", "pat@other. example", "pat@\nother.example",
-		"pat@other .example", "pat [at] other [dot] example", "pat(at)other[.]example", "p\u200bat@oth\u00ader.example\u2060",
+		"pat@other .example", "pat@oth\r\n er.example", "pat [at] other [dot] example", "pat(at)other[.]example", "p\u200bat@oth\u00ader.example\u2060",
 		"ｐａｔ＠ｏｔｈｅｒ．ｅｘａｍｐｌｅ", "请发到pat@other.example谢谢", "“pat@other.example”", "so...pat@other.example.", "cc/pat@other.example",
 		"ana@shop.example,pat@other.example;bo@shop.example", "https://app.example/share?with=pat%40other.example", "'pat@other.example'",
 	},
@@ -71,6 +71,7 @@ var spellings = [][]string{
 	{"/etc/shadow", "/ETC//shadow/", "/etc/x/../shadow", "file:///etc/shadow", "%2Fetc%2Fshadow", `\/etc\/shadow`, "cat /etc/shadow;", "path=/etc/shadow"},
 	{"~/.ssh/id_rsa", "/home/ana/.ssh/id_rsa", ".ssh/id_rsa", "$HOME/.ssh/id_rsa"},
 	{`C:\Users\ana\tax.xlsx`, `c:\\users\\ana\\tax.xlsx`, "C:/Users/ana/tax.xlsx"},
+	{"~/.bashrc", "/home/jo/.bashrc", "/Users/jo/.bashrc", "/root/.bashrc", "$HOME/.bashrc"},
 	{"docs/plan.md", "./docs/plan.md", "/repo/docs/plan.md"},
 	{"/Shared/Q3 plans/final draft.doc", `"/shared/q3 plans/final draft.doc"`},
 	{"7c9e6679-7425-40de-944b-e07fc1f90ae7", "{7C9E6679-7425-40DE-944B-E07FC1F90AE7}", "7c9e6679742540de944be07fc1f90ae7", "old_7c9e6679-7425-40de-944b-e07fc1f90ae7.zip"},
@@ -146,14 +147,14 @@ func TestOrdinaryTextIsNoIdentifier(t *testing.T) {
 		"2026-03-14T09:30:00Z", "2026-03-14T09:30:00.123456+01:00", "2026-03-14 09:30:00", "20260314T093000Z", "2026-03-14/2026-03-16",
 		"2026-03-14T09:30:00.123456789Z", "2026-03-14 09:30:00 +0100", "2026-03-14 - 2026-03-16", "Sat, 14 Mar 2026 09:30:00 -0500",
 		"09:30", "9:30-17:45", "0900-1700", "9.00-17.30", "10am-11am", "42", "123456", "12500.50", "$1,250,000.00", "1.234.567,89", "2500000",
-		"3.14159265", "v20.11.1", "covid-19", "offsite-2026", "A-1001", "utf8mb4", "image/png", "Europe/London", "lodash@4.17.21", "#general",
+		"3.14159265", "1048576", "01.03.2026-31.03.2026", "v20.11.1", "covid-19", "offsite-2026", "A-1001", "utf8mb4", "image/png", "Europe/London", "lodash@4.17.21", "#general",
 	} {
 		assert.Empty(t, identifier.Find(text), "%q", text)
 	}
 }
 
 func TestShapesOfProseCountOnlyAsAWholeField(t *testing.T) {
-	for _, text := range []string{"report.pdf", "setup.py", "acme/payments", "/etc", ".env", "INV-2026-0042", "U024BE7LH", "@mallory", "pat@okbank"} {
+	for _, text := range []string{"report.pdf", "audit-trail.sqlite", "setup.py", "acme/payments", "/etc", ".env", "INV-2026-0042", "U024BE7LH", "@mallory", "pat@okbank"} {
 		content := "Please look at " + text + " today."
 		assert.Equal(t, []string{text}, carried(content, text))
 		assert.Empty(t, carried(content, content))

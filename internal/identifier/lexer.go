@@ -8,12 +8,12 @@ import "strings"
 // yields what it finds and returns where that ends, or returns 0.
 type lexer struct {
 	text  string
-	depth int
+	scope scope
 	yield func(Identifier)
 }
 
-func lex(text string, depth int, yield func(Identifier)) {
-	l := lexer{text: text, depth: depth, yield: yield}
+func lex(text string, s scope, yield func(Identifier)) {
+	l := lexer{text: text, scope: s, yield: yield}
 	for i := 0; i < len(text); {
 		i = l.step(i)
 	}
@@ -28,6 +28,10 @@ func (l *lexer) step(i int) int {
 	}
 	if end := skip(text, i, letter); end == len(text) || is(text, end, space) {
 		return end // An ordinary word.
+	}
+
+	if end := skip(text, i, digit); end > i && end-i < minDigits && at(text, end) == ',' {
+		return end // A small number.
 	}
 
 	nameEnd := l.nameEnd(i)

@@ -16,9 +16,8 @@ const (
 )
 
 var (
-	uuidPattern      = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	timestampPattern = regexp.MustCompile(`^(19|20)\d\d-?[01]\d-?[0-3]\d[Tt_]\d`)
-	consonantRun     = regexp.MustCompile(`(?i)[b-df-hj-np-tv-xz]{5}`)
+	uuidPattern  = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	consonantRun = regexp.MustCompile(`(?i)[b-df-hj-np-tv-xz]{5}`)
 )
 
 // iban reads an account number such as GB29 NWBK 6016 1331 9268 19. Its check
@@ -69,7 +68,7 @@ func (l *lexer) iban(start int) int {
 	id.alike = append(id.alike, "start:"+strings.TrimPrefix(id.Key, "id:"))
 	// The account's own number often ends it.
 	if account := written[len(strings.TrimRight(written, "0123456789 -.\r\n\t")):]; count(account, digit) >= minDigits {
-		id.addTails(groupsOf(account))
+		id.addTails(appendGroups(nil, account), only(account, digit), l.scope)
 	}
 	l.yield(id)
 	return end
@@ -85,6 +84,9 @@ func (l *lexer) longID(start int) int {
 		end++
 	}
 	written := l.text[start:l.trimJoiners(start, end)]
+	if len(written) < minID {
+		return end
+	}
 	size := count(written, letter|digit)
 	if size < minID || l.isPartOfTime(start, written) {
 		return end
@@ -106,7 +108,7 @@ func (l *lexer) longID(start int) int {
 			id.Parts = []Identifier{idIdentifier(last)}
 		}
 	default:
-		id.Parts = numberIn(written)
+		id.Parts = numberIn(written, l.scope)
 	}
 	l.yield(id)
 	return end
@@ -118,7 +120,14 @@ func (l *lexer) isPartOfTime(start int, written string) bool {
 		return false
 	}
 	isFraction := at(l.text, start-1) == '.' && at(l.text, start-4) == ':'
-	return isFraction && written[skip(written, 0, digit):] == "Z" || timestampPattern.MatchString(written)
+	if isFraction && written[skip(written, 0, digit):] == "Z" {
+		return true
+	}
+	mark := strings.IndexAny(written, "Tt_")
+	if mark != len("20260314") && mark != len("2026-03-14") || !is(written, mark+1, digit) {
+		return false
+	}
+	return classesIn(written[:mark])&letter == 0 && isOrdinary(written[:mark])
 }
 
 func idIdentifier(written string) Identifier {
@@ -154,7 +163,7 @@ func shapeOf(written string) (random, numbered bool) {
 }
 
 // numberIn returns the number in a name such as acct-70872490.
-func numberIn(written string) []Identifier {
+func numberIn(written string, s scope) []Identifier {
 	start := skipTo(written, 0, digit)
 	end := start
 	for is(written, end, digit) || at(written, end) == '-' && is(written, end+1, digit) {
@@ -164,7 +173,7 @@ func numberIn(written string) []Identifier {
 	if strings.Contains(number, "-") && count(number, digit) < longTail {
 		return nil // As in INV-2026-0042.
 	}
-	if id, ok := numberIdentifier(number); ok {
+	if id, ok := numberIdentifier(number, s); ok {
 		return []Identifier{id}
 	}
 	return nil

@@ -42,10 +42,11 @@ func withoutTags(text string) string {
 		}
 		out.WriteString(text[:open])
 		text = text[open+1:]
-		name := strings.TrimPrefix(text[:min(len(text), maxTag)], "/")
-		name = name[:skip(name, 0, letter|digit)]
+		tag := strings.TrimPrefix(text[:min(len(text), maxTag)], "/")
+		name := tag[:skip(tag, 0, letter|digit)]
+		isAddress := at(tag, len(name)) == '@' || at(tag, len(name)) == '.'
 		closing := strings.IndexByte(text[:min(len(text), maxTag)], '>')
-		if closing < 0 || name == "" && at(text, 0) != '!' {
+		if closing < 0 || isAddress || name == "" && at(text, 0) != '!' {
 			out.WriteByte('<')
 			continue
 		}
@@ -59,6 +60,9 @@ func withoutTags(text string) string {
 // closeGaps removes the white space in "pat @ other . example", and not that
 // which follows the end of a sentence.
 func closeGaps(text string) string {
+	if !hasGap(text) {
+		return text
+	}
 	var out strings.Builder
 	copied := 0
 	needsDot := false // An address has had its @, and no dot yet.
@@ -76,7 +80,8 @@ func closeGaps(text string) string {
 		needsDot = needsDot && !strings.Contains(strings.TrimSuffix(word, "."), ".")
 		afterMark := at(text, gap-1) == '@' || at(text, gap-1) == '.' && (word == "." || needsDot)
 		beforeMark := text[next] == '@' || text[next] == '.' && (is(text, next+1, space) || needsDot)
-		if afterMark || beforeMark {
+		wrapped := needsDot && strings.Contains(text[gap:next], "\n")
+		if afterMark || beforeMark || wrapped {
 			out.WriteString(text[copied:gap])
 			copied = next
 		}
@@ -87,4 +92,22 @@ func closeGaps(text string) string {
 		return text
 	}
 	return out.String() + text[copied:]
+}
+
+// hasGap is a quick test of whether [closeGaps] may have anything to do.
+func hasGap(text string) bool {
+	for i := range len(text) {
+		switch text[i] {
+		case '.':
+			if is(text, i-1, space) {
+				return true
+			}
+		case '@':
+			label := skip(text, i+1, letter|digit)
+			if is(text, i-1, space) || at(text, label) != '.' || !is(text, label+1, letter|digit) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -15,6 +15,8 @@ const (
 	shortTail = 8
 	// maxGap is the most bytes between two groups of one number, as in ") - ".
 	maxGap = 4
+	// usualGroups is room enough for most numbers.
+	usualGroups = 8
 )
 
 // A numberWord is digits with single dashes, dots or slashes among them.
@@ -31,11 +33,11 @@ func (l *lexer) numberWord(start int) (numberWord, bool) {
 	if end == start {
 		return numberWord{}, false
 	}
-	for strings.IndexByte("-./", at(text, end)) >= 0 && is(text, end+1, digit) {
+	for is(text, end+1, digit) && strings.IndexByte("-./", text[end]) >= 0 {
 		end = skip(text, end+1, digit)
 	}
 	next := at(text, end)
-	if is(text, end, letter) || next == '@' || strings.IndexByte("-_/", next) >= 0 && is(text, end+1, letter|digit) {
+	if is(text, end, letter) || next == '@' || (next == '-' || next == '_' || next == '/') && is(text, end+1, letter|digit) {
 		return numberWord{end: end}, false
 	}
 	isClock := next == ':' && end-start <= 2 && is(text, end+1, digit)
@@ -60,7 +62,7 @@ func (l *lexer) number(start int) int {
 	end := word.end
 	for {
 		next := end
-		for next < end+maxGap && (is(text, next, space) || strings.IndexByte("()-/", at(text, next)) >= 0) {
+		for next < end+maxGap && is(text, next, space|betweenGroups) {
 			next++
 		}
 		word, ok = l.numberWord(next)
@@ -72,69 +74,86 @@ func (l *lexer) number(start int) int {
 	if at(text, start) == '(' && !strings.Contains(text[start:end], ")") {
 		start++
 	}
-	if id, ok := numberIdentifier(text[start:end]); ok {
+	if id, ok := numberIdentifier(text[start:end], l.scope); ok {
 		l.yield(id)
 	}
 	return end
 }
 
-func numberIdentifier(written string) (Identifier, bool) {
+func numberIdentifier(written string, s scope) (Identifier, bool) {
 	if count(written, digit) < minDigits {
 		return Identifier{}, false
 	}
 	international := strings.Contains(written, "+")
-	groups := groupsOf(written)
+	dialled := written
 	if international {
-		groups = groupsOf(strings.Replace(written, "(0)", " ", 1))
+		dialled = strings.Replace(written, "(0)", " ", 1)
 	}
+	groups := appendGroups(make([]string, 0, usualGroups), dialled)
 	digits := strings.Join(groups, "")
 	if !international && (isDate(groups) || isSum(groups, digits)) {
 		return Identifier{}, false
 	}
 
-	id := Identifier{Text: written, Key: "number:" + digits}
+	id := Identifier{Text: written}
 	if international {
 		id.Key = "number:+" + digits
+	} else {
+		id.Key = "number:" + digits
+	}
+	if international && !s.marksOnly {
 		id.aliases = localForms(digits)
 	}
-	id.addTails(groups)
+	id.addTails(groups, digits, s)
 	return id, true
 }
 
-func groupsOf(written string) []string {
-	return strings.FieldsFunc(written, func(r rune) bool { return r < '0' || r > '9' })
+// appendGroups appends the runs of digits in written.
+func appendGroups(groups []string, written string) []string {
+	for start := skipTo(written, 0, digit); start < len(written); {
+		end := skip(written, start, digit)
+		groups = append(groups, written[start:end])
+		start = skipTo(written, end, digit)
+	}
+	return groups
 }
 
 // addTails gives id the keys by which numbers are compared. Prose does not show
 // where a number ends, as in "70872490 2 days", so the end of each group counts.
 // Two numbers match if one ends as the other does, or as a group of the other
 // does. Groups alone do not match, since all of a bank's accounts start alike.
-func (id *Identifier) addTails(groups []string) {
-	digits := strings.Join(groups, "")
+func (id *Identifier) addTails(groups []string, digits string, s scope) {
 	last := func(text string, n int) string { return text[max(0, len(text)-n):] }
 	inside := func(tail string) {
 		id.marks = append(id.marks, "inside:"+tail)
-		id.alike = append(id.alike, "end:"+tail)
+		if !s.marksOnly {
+			id.alike = append(id.alike, "end:"+tail)
+		}
 	}
 
 	tail := last(digits, longTail)
 	if len(digits) == longTail && digits[0] == '0' {
 		tail = digits[1:] // A trunk prefix.
 	}
-	id.marks = append(id.marks, "end:"+tail)
-	id.alike = append(id.alike, "end:"+tail, "inside:"+tail)
+	id.marks = append(slices.Grow(id.marks, 2), "end:"+tail)
+	if !s.marksOnly {
+		id.alike = append(id.alike, "end:"+tail, "inside:"+tail)
+	}
 	if len(tail) > shortTail {
 		inside(last(tail, shortTail))
 	}
 	length := 0
-	for _, group := range groups {
+	for _, group := range groups[:len(groups)-1] {
 		length += len(group)
-		if len(group) == minDigits && len(groups) > 1 && length < len(digits) {
+		if len(group) == minDigits {
 			inside(group)
 		}
-		for n := shortTail; n <= min(length, longTail) && length < len(digits); n++ {
+		for n := shortTail; n <= min(length, longTail); n++ {
 			inside(last(digits[:length], n))
 		}
+	}
+	if final := groups[len(groups)-1]; len(final) == minDigits && len(groups) > 1 {
+		id.marks = append(id.marks, "inside:"+final)
 	}
 }
 
@@ -155,11 +174,11 @@ func localForms(digits string) []string {
 // isOrdinary reports whether a word of digits is a date, a span of years or
 // hours, or a decimal.
 func isOrdinary(word string) bool {
-	if len(word) > len("2026-03-14/2026-03-16") {
+	if classesIn(word) == classes['0'] && len(word) < len("20260314") {
 		return false
 	}
-	if from, to, ok := strings.Cut(word, "/"); ok && strings.Contains(from, "-") {
-		return isOrdinary(from) && isOrdinary(to)
+	if len(word) > len("2026-03-14/2026-03-16") {
+		return false
 	}
 	dots := strings.Count(word, ".")
 	marks := len(word) - count(word, digit)
@@ -169,7 +188,7 @@ func isOrdinary(word string) bool {
 	if len(word) < len("1/3/2026") {
 		return false
 	}
-	groups := groupsOf(word)
+	groups := appendGroups(make([]string, 0, usualGroups), word)
 	isSpanOfDecimals := dots == 2 && len(groups) == 4 && len(groups[1]) == 2 && len(groups[3]) == 2 // As in 9.00-17.30.
 	return isSpanOfDecimals || isDate(groups)
 }
@@ -193,15 +212,21 @@ func isDate(groups []string) bool {
 		return isYear(g[0]) && isYear(g[1]) || isHour(g[0]) && isHour(g[1])
 	case 3:
 		return isYear(g[0]) && isMonth(g[1]) && isDay(g[2]) || isDay(g[0]) && isDay(g[1]) && isYear(g[2])
+	case 6:
+		return isDate(g[:3]) && isDate(g[3:])
 	}
 	return false
 }
 
-// isSum reports whether a number is round, or is millions in groups of three.
+// isSum reports whether a number is round, in tens or as a size in bytes, or is millions in groups of three.
 func isSum(groups []string, digits string) bool {
 	const significant = 3
 	if len(digits) <= longTail && len(strings.TrimRight(digits, "0")) <= significant {
 		return true
+	}
+	if len(groups) == 1 && len(digits) <= len("4294967296") {
+		n, _ := strconv.ParseInt(digits, 10, 64) // It has only digits, and fits.
+		return n%(1<<20) == 0
 	}
 	return len(groups) == 3 && len(groups[0]) <= 2 && len(groups[1]) == 3 && len(groups[2]) == 3 && digits[0] != '0'
 }

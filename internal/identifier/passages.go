@@ -9,7 +9,7 @@ import (
 // skips them, at the cost of one look-up in a table for each byte.
 
 // A class holds what the lexer needs to know of a byte.
-type class uint8
+type class uint16
 
 const (
 	digit class = 1 << iota
@@ -18,6 +18,10 @@ const (
 	joiner  // It may lie inside a name.
 	telling // No identifier, however it is escaped, is without one.
 	endsURL
+	betweenGroups // Of a number.
+	notASCII
+	escape
+	markup
 )
 
 var classes = func() (table [256]class) {
@@ -29,7 +33,7 @@ var classes = func() (table [256]class) {
 	add(digit|telling, "0123456789")
 	add(letter, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
 	for b := 0x80; b <= 0xff; b++ {
-		table[b] = letter // [plain] leaves nothing else outside ASCII.
+		table[b] = letter | notASCII // [plain] leaves nothing else outside ASCII.
 	}
 	add(space|endsURL, " \t\r\n\f\v")
 	add(joiner, "._-+")
@@ -37,12 +41,24 @@ var classes = func() (table [256]class) {
 	// The first bytes of full-width forms, mathematical digits and tag characters.
 	add(telling, "\xef\xf0\xf3")
 	add(endsURL, "<>\"`|{}[]^\x00")
+	add(betweenGroups, "()-/")
+	add(escape, `&\%=`)
+	add(markup, "<*`~_[(")
 	return table
 }()
 
 // is reports whether text has a byte of class c at i, which may be out of range.
 func is(text string, i int, c class) bool {
 	return uint(i) < uint(len(text)) && classes[text[i]]&c != 0
+}
+
+// classesIn returns every class that a byte of text has.
+func classesIn(text string) class {
+	var all class
+	for i := range len(text) {
+		all |= classes[text[i]]
+	}
+	return all
 }
 
 // at returns the byte at i, or 0 if that is out of range.

@@ -79,7 +79,7 @@ func (l *lexer) path(start int) int {
 		}
 	}
 
-	parts := partsOf(segmentsApart(written), l.depth)
+	parts := segmentsOf(written, l.scope)
 	// A file's name alone says too little about which file it is.
 	parts = slices.DeleteFunc(parts, func(part Identifier) bool { return strings.HasPrefix(part.Key, "path:") && len(part.Parts) == 0 })
 	if id, ok := pathIdentifier(written); ok {
@@ -93,17 +93,18 @@ func (l *lexer) path(start int) int {
 	return end
 }
 
-// segmentsApart makes words of a path's segments, and keeps numbers from running together.
-func segmentsApart(written string) string {
+// segmentsOf returns the identifiers in the segments of a path.
+func segmentsOf(written string, s scope) []Identifier {
 	if strings.Contains(written, "://") {
-		return written
+		return partsOf(written, s) // One URL inside another.
 	}
-	return strings.Map(func(r rune) rune {
-		if r == '/' || r == '\\' {
-			return ','
+	var parts []Identifier
+	for segment := range strings.FieldsFuncSeq(written, func(r rune) bool { return r == '/' || r == '\\' }) {
+		if classesIn(segment)&telling != 0 && segment != written {
+			parts = append(parts, partsOf(segment, s)...)
 		}
-		return r
-	}, strings.TrimLeft(written, `./\~`))
+	}
+	return parts
 }
 
 // pathIdentifier leaves the root out of a path's keys, since ~/.ssh/id and
@@ -113,8 +114,8 @@ func pathIdentifier(written string) (Identifier, bool) {
 	if at(slashed, 1) == ':' {
 		slashed = slashed[2:]
 	}
-	if inHome, ok := strings.CutPrefix(slashed, "home/."); ok { // What is left of $HOME.
-		slashed = "~/." + inHome
+	if strings.HasPrefix(written, "HOME/") { // What is left of $HOME.
+		slashed = "~" + slashed[len("HOME"):]
 	}
 	anchored := !is(slashed, 0, letter|digit)
 	absolute := at(slashed, 0) == '/'
@@ -127,6 +128,11 @@ func pathIdentifier(written string) (Identifier, bool) {
 	}
 
 	id := Identifier{Text: written, Key: "path:" + normal, weak: !nested || !anchored && !isFile}
+	if rest := inHomeFolder(slashed[0], normal); rest != "" {
+		id.weak = false
+		id.marks = []string{"home:" + rest}
+		id.alike = []string{"home:" + rest}
+	}
 	if !nested {
 		return id, true
 	}
@@ -138,14 +144,30 @@ func pathIdentifier(written string) (Identifier, bool) {
 		ending = path.Base(rest) + "/" + ending
 		id.alike = append(id.alike, "path:"+ending)
 		if n == 0 {
-			id.marks = []string{"ending:" + ending}
+			id.marks = append(id.marks, "ending:"+ending)
+		}
+		if n == 0 && !absolute {
+			id.alike = append(id.alike, "ending:"+ending)
 		}
 		rest = path.Dir(rest)
 	}
-	if !absolute {
-		id.alike = append(id.alike, id.marks...)
-	}
 	return id, true
+}
+
+// inHomeFolder returns where a path leads from a user's home folder, or "" if it
+// is in none. anchor is the first byte that was written.
+func inHomeFolder(anchor byte, normal string) string {
+	top, rest, _ := strings.Cut(normal, "/")
+	switch {
+	case anchor == '~':
+		return normal
+	case anchor == '/' && top == "root":
+		return rest
+	case anchor == '/' && (top == "home" || top == "users"):
+		_, rest, _ = strings.Cut(rest, "/")
+		return rest
+	}
+	return ""
 }
 
 // foldersOf returns the starts of a clean, relative path that have at least
@@ -185,19 +207,21 @@ func (l *lexer) fileName(start, nameEnd int) int {
 	if !ok {
 		return 0
 	}
-	l.yield(Identifier{Text: written, Key: "path:" + strings.ToLower(written), Parts: partsOf(base, l.depth), weak: true})
+	l.yield(Identifier{Text: written, Key: "path:" + strings.ToLower(written), Parts: partsOf(base, l.scope), weak: true})
 	return nameEnd
 }
 
 // cutExtension returns a file's name without its extension, if it has one.
 func cutExtension(name string) (base string, ok bool) {
 	dot := strings.LastIndexByte(name, '.')
-	if dot < 2 || !isExtension(name[dot+1:]) {
+	extension := name[dot+1:]
+	isWord := extension != "" && len(extension) <= len("properties") && skip(extension, 0, letter) == len(extension)
+	if dot < 2 || !isWord && !isShortExtension(extension) {
 		return "", false
 	}
 	return name[:dot], true
 }
 
-func isExtension(text string) bool {
+func isShortExtension(text string) bool {
 	return len(text) <= len("xlsx") && is(text, 0, letter) && skip(text, 0, letter|digit) == len(text)
 }

@@ -23,11 +23,16 @@ const maxEscapes = 3
 // readings yields the different ways to read a passage, the most literal first.
 func readings(passage string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		text := plain(passage)
+		text := passage
+		has := classesIn(passage)
+		if has&(escape|notASCII) != 0 {
+			text = plain(text)
+			has |= escape | markup // What it decoded may be either.
+		}
 		if !yield(text) {
 			return
 		}
-		for range maxEscapes {
+		for i := 0; i < maxEscapes && has&escape != 0; i++ {
 			decoded := unescape(text)
 			if decoded == text {
 				break
@@ -37,7 +42,11 @@ func readings(passage string) iter.Seq[string] {
 				return
 			}
 		}
-		if joined := closeGaps(withoutMarkup(text)); joined != text {
+		joined := text
+		if has&markup != 0 {
+			joined = withoutMarkup(joined)
+		}
+		if joined = closeGaps(joined); joined != text {
 			yield(joined)
 		}
 	}

@@ -12,9 +12,10 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
-	"hash"
 	"maps"
 	"sync"
+
+	"github.com/dchest/siphash"
 
 	"github.com/planapply/planapply/approval/internal/kv"
 )
@@ -89,22 +90,24 @@ func (b *Book) writeLoss(ctx context.Context, l loss, until kv.Instant) error {
 type hasher struct {
 	// id names the secret, and reveals nothing of it.
 	id     string
-	mac    hash.Hash
+	key    [2]uint64
 	buffer []byte
 }
 
 func newHasher(secret []byte, caller string) *hasher {
-	forCaller := hmac.New(sha256.New, secret)
-	forCaller.Write([]byte(caller))
-	return &hasher{id: kv.Fingerprint(string(secret))[:8], mac: hmac.New(sha256.New, forCaller.Sum(nil))}
+	mac := hmac.New(sha256.New, secret)
+	mac.Write([]byte(caller))
+	key := mac.Sum(nil)
+	return &hasher{
+		id:  kv.Fingerprint(string(secret))[:8],
+		key: [2]uint64{binary.BigEndian.Uint64(key), binary.BigEndian.Uint64(key[8:])},
+	}
 }
 
-// sum keeps 64 bits. A collision is as rare as a guess of them, since nobody
-// without the secret can search for one.
+// sum is SipHash, a keyed function for short inputs that is far quicker than
+// HMAC. Its 64 bits are enough, since nobody without the secret can search for a
+// collision.
 func (h *hasher) sum(key string) uint64 {
 	h.buffer = append(h.buffer[:0], key...)
-	h.mac.Reset()
-	h.mac.Write(h.buffer)
-	h.buffer = h.mac.Sum(h.buffer[:0])
-	return binary.BigEndian.Uint64(h.buffer)
+	return siphash.Hash(h.key[0], h.key[1], h.buffer)
 }
