@@ -1,9 +1,9 @@
 package approval
 
 import (
-	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/approval/internal/outbox"
@@ -13,9 +13,16 @@ import (
 
 // SubscribeOptions configure [Gate.Subscribe].
 type SubscribeOptions struct {
-	// Attempts bounds the tries at one event (10). The pause after a failure
-	// starts at 5 seconds and triples, up to an hour.
+	// Attempts bounds the tries at one event. The pause after a failure starts at
+	// 5 seconds and triples, up to an hour. By default an event is tried at least
+	// ten times, until it is as old as the gate's ApprovalTTL, and after that for
+	// as long as its request waits.
 	Attempts int
+	// Concurrency is how many deliveries may be under way in one process (1). One
+	// starts beside another only when that has taken a quarter of a second.
+	Concurrency int
+	// Interval is the least time between the starts of two deliveries in one process.
+	Interval time.Duration
 	// Kinds, if given, are the only kinds of event to deliver. Beside the usual
 	// ones they can name those that follow a request which was queued, voted on
 	// by a reviewer, or unknown: voted, raised, reminder, blocked, withdrawn,
@@ -39,8 +46,8 @@ func (g *Gate) Subscribe(ctx context.Context, name string, deliver func(context.
 	if opts == nil {
 		opts = &SubscribeOptions{}
 	}
-	if name == "" || deliver == nil || opts.Attempts < 0 {
-		return nil, newReviewError(ErrInvalidArguments, "a subscription needs a name, a function and no negative Attempts")
+	if name == "" || deliver == nil || opts.Attempts < 0 || opts.Concurrency < 0 || opts.Interval < 0 {
+		return nil, newReviewError(ErrInvalidArguments, "a subscription needs a name, a function and no negative Attempts, Concurrency or Interval")
 	}
 	var topics []string
 	for _, kind := range opts.Kinds {
@@ -50,11 +57,13 @@ func (g *Gate) Subscribe(ctx context.Context, name string, deliver func(context.
 		topics = append(topics, string(kind))
 	}
 	subscriber := &outbox.Subscriber{
-		Topics:   topics,
-		Space:    g.space,
-		ID:       kv.Fingerprint(name),
-		Attempts: int64(cmp.Or(opts.Attempts, 10)),
-		Fault:    g.report.fault,
+		Topics:      topics,
+		Space:       g.space,
+		ID:          kv.Fingerprint(name),
+		GiveUp:      g.giveUpAfter(int64(opts.Attempts)),
+		Concurrency: opts.Concurrency,
+		Interval:    opts.Interval,
+		Fault:       g.report.fault,
 		Deliver: func(ctx context.Context, message store.Entry) error {
 			var e Event
 			if err := kv.Decode(message, &e); err != nil {
@@ -80,6 +89,26 @@ func (g *Gate) Subscribe(ctx context.Context, name string, deliver func(context.
 		cancel()
 		<-stopped
 	}, nil
+}
+
+// giveUpAfter returns the rule of [SubscribeOptions.Attempts].
+func (g *Gate) giveUpAfter(attempts int64) func(context.Context, store.Entry, int64) bool {
+	const fewestTries = 10
+	return func(ctx context.Context, message store.Entry, tries int64) bool {
+		if attempts > 0 {
+			return tries >= attempts
+		}
+		var e Event
+		_ = kv.Decode(message, &e) // One that cannot be read counts as old, and about no request.
+		if tries < fewestTries || g.space.Now().Time().Sub(e.Time) < g.opts.ApprovalTTL {
+			return false
+		}
+		r, err := g.records.loadCurrent(ctx, e.RequestID)
+		if err != nil {
+			return g.records.goneOrUnreadable(ctx, err)
+		}
+		return !r.State.Waiting()
+	}
 }
 
 var deliverableKinds = []EventKind{

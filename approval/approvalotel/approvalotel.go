@@ -11,7 +11,7 @@
 // Each has the attributes planapply.server and planapply.tool, and those
 // listed, which also start with "planapply." and are left out when empty.
 //
-//	planapply.events             counter    event, outcome, via, risk
+//	planapply.events             counter    event, outcome, via, risk, same_as (the state of the request that it repeats)
 //	planapply.amount             counter    unit; the amounts of effects that happened
 //	planapply.decision.duration  histogram  decision, via; seconds that a person took
 //	planapply.run.duration       histogram  event; seconds from a claim to the event that ended it
@@ -126,6 +126,9 @@ func (o *Observer) OnEvent(ctx context.Context, e approval.Event) {
 	attrs := with(base, "event", string(e.Kind), "outcome", string(e.Outcome), "via", string(e.Via))
 	if e.Risk != 0 {
 		attrs = with(attrs, "risk", e.Risk.String())
+	}
+	if e.SameAs != nil {
+		attrs = with(attrs, "same_as", string(e.SameAs.State))
 	}
 	o.events.Add(ctx, 1, metric.WithAttributes(attrs...))
 	attrs = with(attrs, "request_id", e.RequestID)

@@ -258,3 +258,26 @@ func TestWithoutAnSDK(t *testing.T) {
 		}
 	})
 }
+
+func TestRepeatsAndEndingsAreCounted(t *testing.T) {
+	r := newRig(t)
+	action := r.action("pay", approval.Allow(), errors.New("the line dropped"))
+	action.Once = time.Hour
+	action.Reconcile = func(_ context.Context, _ approval.Call, e string) (string, approval.Ran, error) {
+		return e, approval.RanYes, nil
+	}
+	op := approval.Bind(r.gate, action)
+	first, err := op.Plan(t.Context(), caller, private, nil)
+	require.NoError(t, err)
+	_, err = op.Apply(t.Context(), caller, first.Ticket, nil)
+	require.ErrorIs(t, err, approval.ErrUnknown)
+	_, err = op.Apply(t.Context(), caller, first.Ticket, nil)
+	require.NoError(t, err)
+	repeat := approvaltest.NeedsPerson(t, op, caller, private, "repeats")
+	require.NoError(t, r.gate.Withdraw(t.Context(), repeat.RequestID, caller))
+
+	require.EqualValues(t, 250, r.sums("amount", "unit")["cents"], "what Reconcile finds counts once")
+	require.EqualValues(t, 1, r.sums("events", "via")["reconcile"])
+	require.EqualValues(t, 1, r.sums("events", "event")["withdrawn"])
+	require.EqualValues(t, 3, r.sums("events", "same_as")["applied"], "planned, queued and withdrawn")
+}

@@ -5,7 +5,7 @@
 //	approvaltest.RunsAtOnce(t, op, ana, RefundArgs{Cents: 20_00})
 //	approvaltest.NeedsPerson(t, op, ana, RefundArgs{Cents: 900_00}, "automatic limit")
 //
-// [Denied], [WentStale], [Refused] and [LeftEvents] check the other outcomes.
+// [Denied], [WentStale], [IsRepeat], [Refused] and [LeftEvents] check the rest.
 // [Approve] and [Applies] finish a request that waits, and a [Clock] reaches
 // deadlines.
 //

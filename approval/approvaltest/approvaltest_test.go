@@ -209,3 +209,20 @@ func TestGateLogsFaultsAndEndsWithItsTest(t *testing.T) {
 	s.gate.Options().Logger.Error("too late")
 	require.NotContains(t, watched.log.String(), "too late")
 }
+
+func TestRepeats(t *testing.T) {
+	s := newShop(t)
+	action := refunds(s.paid)
+	action.Once = time.Hour
+	action.Apply = func(context.Context, approval.Call, Refund) (int64, error) { return 0, nil }
+	op := approval.Bind(s.gate, action)
+	first, err := op.Plan(t.Context(), ana, mug, nil)
+	require.NoError(t, err)
+	approvaltest.Applies(t, op, ana, first.Ticket)
+
+	repeat := approvaltest.IsRepeat(t, op, ana, mug, first.RequestID)
+	require.Contains(t, failure(t, func(t testing.TB) { approvaltest.IsRepeat(t, op, ana, sofa, first.RequestID) }), "repeats none")
+	approvaltest.Approve(t, s.gate, repeat.RequestID)
+	approvaltest.Applies(t, op, ana, repeat.Ticket)
+	require.Contains(t, failure(t, func(t testing.TB) { approvaltest.IsRepeat(t, op, ana, mug, "other") }), "but it repeats")
+}

@@ -47,6 +47,23 @@ func Denied[In, E, R any](t testing.TB, op *approval.Op[In, E, R], who approval.
 	}
 }
 
+// IsRepeat plans a call, and checks that it is known to be the same as the
+// request earlierID. Use it to test an [approval.Impact.Key] or Identity. Under
+// Once, the plan that it returns is the earlier request if that is still open.
+func IsRepeat[In, E, R any](t testing.TB, op *approval.Op[In, E, R], who approval.Principal, in In, earlierID string) approval.Plan[E] {
+	t.Helper()
+	p, err := op.Plan(t.Context(), who, in, nil)
+	switch {
+	case err != nil:
+		t.Fatalf("want the call to repeat request %s, but %s", earlierID, failed(err))
+	case p.SameAs == nil:
+		t.Fatalf("want the call to repeat request %s, but %q repeats none", earlierID, p.Summary)
+	case p.SameAs.RequestID != earlierID:
+		t.Fatalf("want the call to repeat request %s, but it repeats %s", earlierID, p.SameAs.RequestID)
+	}
+	return p
+}
+
 // Applies presents a ticket, checks that its effect runs now and succeeds, and
 // returns the result. The replay of an earlier result does not count.
 func Applies[In, E, R any](t testing.TB, op *approval.Op[In, E, R], who approval.Principal, ticket string) R {

@@ -9,9 +9,9 @@ import (
 	"github.com/planapply/planapply/approval"
 )
 
-// Approve has each reviewer vote for a request, typing its phrase if it has
-// one, and checks that it is then approved. With no reviewers it makes up as
-// many as the request needs, of the right tenant and roles.
+// Approve has each reviewer vote for a request, typing its phrase and naming
+// what it repeats, and checks that it is then approved. With no reviewers it
+// makes up as many as the request needs, of the right tenant and roles.
 func Approve(t testing.TB, gate *approval.Gate, requestID string, reviewers ...approval.Principal) {
 	t.Helper()
 	get := func() approval.Request {
@@ -28,7 +28,11 @@ func Approve(t testing.TB, gate *approval.Gate, requestID string, reviewers ...a
 		reviewers = reviewersFor(r)
 	}
 	for _, by := range reviewers {
-		if err := gate.Approve(t.Context(), requestID, approval.Review{By: by, Phrase: r.Phrase}); err != nil {
+		review := approval.Review{By: by, Phrase: r.Phrase}
+		if r.SameAs != nil {
+			review.Repeats = r.SameAs.RequestID
+		}
+		if err := gate.Approve(t.Context(), requestID, review); err != nil {
 			t.Fatalf("want %s to approve %q, but %s", by.ID, r.Summary, failed(err))
 		}
 		if r = get(); madeUp && r.State == approval.StateApproved {

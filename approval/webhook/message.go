@@ -9,8 +9,8 @@ import (
 
 // A Message is the JSON body of a delivery. Later releases may add fields and types.
 type Message struct {
-	// Type is "request." and one of queued, approved, rejected, expired,
-	// unknown and resolved.
+	// Type is "request." and the event's kind: queued, approved, rejected, expired,
+	// unknown or resolved, or any of [Options.Kinds].
 	Type string `json:"type"`
 	// Timestamp is when it happened, and is the same in every retry.
 	Timestamp time.Time `json:"timestamp"`
@@ -33,6 +33,10 @@ type Data struct {
 	Via       approval.Via     `json:"via,omitempty"`
 	By        []string         `json:"by,omitempty"`
 	Reason    string           `json:"reason,omitempty"`
+	// SameAs is set if the request may be a repeat.
+	SameAs *approval.SameAs `json:"same_as,omitempty"`
+	// Outcome is what keeps a blocked request from starting, such as over_budget.
+	Outcome approval.Code `json:"outcome,omitempty"`
 	// URL is the request's page, if [Options.ReviewURL] is set. It signs nobody in.
 	URL string `json:"url,omitempty"`
 }
@@ -41,8 +45,11 @@ func newMessage(e approval.Event, reviewURL string) Message {
 	m := Message{Type: "request." + string(e.Kind), Timestamp: e.Time.UTC(), Data: Data{
 		RequestID: e.RequestID, Server: e.Server, State: e.State, Tenant: e.Tenant, Principal: e.Principal,
 		Tool: e.Tool, Advisory: e.Advisory, Summary: e.Summary, Amounts: e.Amounts, Risk: e.Risk,
-		Via: e.Via, By: e.By, Reason: e.Reason,
+		Via: e.Via, By: e.By, Reason: e.Reason, SameAs: e.SameAs,
 	}}
+	if e.Kind == approval.EventBlocked {
+		m.Data.Outcome = e.Outcome
+	}
 	if reviewURL != "" {
 		m.Data.URL = reviewURL + "/requests/" + e.RequestID
 	}

@@ -13,9 +13,11 @@ import (
 	"net/url"
 	"os"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/planapply/planapply/approval"
+	"github.com/planapply/planapply/approval/internal/outbox"
 	"github.com/planapply/planapply/internal/safetext"
 )
 
@@ -24,12 +26,13 @@ const maxResponse = 16 << 10
 
 type sender struct {
 	Options
-	endpoint *url.URL
-	keys     [][]byte
+	endpoint  *url.URL
+	keys      [][]byte
+	filtering sync.Mutex // Deliveries overlap, and a Filter need not be safe for that.
 }
 
 func (s *sender) deliver(ctx context.Context, e approval.Event) error {
-	if s.Filter != nil && !s.Filter(e) {
+	if !s.wants(e) {
 		return nil
 	}
 	message := newMessage(e, s.ReviewURL)
@@ -47,6 +50,12 @@ func (s *sender) deliver(ctx context.Context, e approval.Event) error {
 		return fmt.Errorf("webhook: %w", err)
 	}
 	return nil
+}
+
+func (s *sender) wants(e approval.Event) bool {
+	s.filtering.Lock()
+	defer s.filtering.Unlock()
+	return s.Filter == nil || s.Filter(e)
 }
 
 // post uses the transport alone: a client would follow redirects, and quote
@@ -75,13 +84,41 @@ func (s *sender) post(ctx context.Context, id string, body []byte) error {
 	}
 	defer resp.Body.Close()
 	_, _ = io.CopyN(io.Discard, resp.Body, maxResponse) // The status alone decides.
-	switch resp.StatusCode / 100 {
-	case 2:
+	return failureOf(resp)
+}
+
+// failureOf reads a status as Standard Webhooks asks. It returns nil for a success.
+func failureOf(resp *http.Response) error {
+	failure := fmt.Errorf("the endpoint answered %d", resp.StatusCode)
+	switch {
+	case resp.StatusCode/100 == 2:
 		return nil
-	case 3:
-		return fmt.Errorf("the endpoint answered %d, and redirects are not followed", resp.StatusCode)
+	case resp.StatusCode/100 == 3:
+		return fmt.Errorf("%w, and redirects are not followed", failure)
+	case resp.StatusCode == http.StatusGone:
+		return fmt.Errorf("%w, so %w", failure, outbox.ErrGone)
 	}
-	return fmt.Errorf("the endpoint answered %d", resp.StatusCode)
+	if wait := retryAfter(resp.Header.Get("Retry-After")); wait > 0 {
+		return &outbox.SlowDown{Cause: failure, For: wait}
+	}
+	switch resp.StatusCode {
+	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusGatewayTimeout:
+		return &outbox.SlowDown{Cause: failure, For: 5 * time.Second}
+	}
+	return failure
+}
+
+// retryAfter reads the header of that name, which holds seconds or a date. It
+// returns at most a day, and no more than 0 for anything else.
+func retryAfter(header string) time.Duration {
+	const longest = 24 * time.Hour
+	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+		return min(time.Duration(seconds)*time.Second, longest)
+	}
+	if date, err := http.ParseTime(header); err == nil {
+		return min(time.Until(date), longest)
+	}
+	return 0
 }
 
 // withoutURL names the kind of a failure and drops its text, which can quote

@@ -35,12 +35,25 @@ var headlines = map[string]string{
 	"request.expired":  "Expired",
 	"request.unknown":  "Outcome unknown: please check",
 	"request.resolved": "Outcome recorded",
+
+	"request.reminder":  "Still waiting for approval",
+	"request.voted":     "Approved in part",
+	"request.raised":    "More approval needed",
+	"request.blocked":   "Approved, but it cannot start",
+	"request.withdrawn": "Withdrawn by its caller",
+	"request.applied":   "Done",
+	"request.failed":    "Failed",
+	"request.stale":     "Not run: the plan is out of date",
+	"request.erased":    "Erased",
 }
 
 // forSlack keeps outside text in plain_text objects, in which Slack formats
 // nothing. Only the headline and the page's link are markup.
 func forSlack(m Message) slackMessage {
 	d, headline := m.Data, cmp.Or(headlines[m.Type], "Update")
+	if d.SameAs != nil && d.State.Waiting() {
+		headline += " (a repeat)"
+	}
 	title := "*" + headline + "*"
 	if d.URL != "" {
 		title += " · <" + slackEscaper.Replace(d.URL) + "|Open the request>"
@@ -54,6 +67,9 @@ func forSlack(m Message) slackMessage {
 	add("Tenant", d.Tenant)
 	if d.Risk != 0 {
 		add("Risk", d.Risk.String())
+	}
+	if d.SameAs != nil {
+		add("Repeat", "the same as request "+d.SameAs.RequestID+", which is "+string(d.SameAs.State))
 	}
 	add("Decided by", strings.Join(d.By, ", "))
 	add("Reason", d.Reason)

@@ -1,5 +1,5 @@
 // Package webhook tells an HTTP endpoint when a request needs a reviewer, is
-// decided, or becomes unknown.
+// decided, or becomes unknown, and if asked, how it ended.
 //
 // Call [Subscribe] once at start-up. Each [Message] is signed as Standard
 // Webhooks specifies, and sent at least once, in the background and across
@@ -16,6 +16,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/planapply/planapply/approval"
 )
@@ -30,17 +31,32 @@ type Options struct {
 	Slack bool
 	// Filter says which events to send. By default all are, of every tenant.
 	Filter func(approval.Event) bool
+	// Kinds, if given, are the kinds of event to send in place of the usual six,
+	// as in [approval.SubscribeOptions]. [AllKinds] adds how each request ends.
+	Kinds []approval.EventKind
 
 	// Name identifies the queue of unsent messages, which replicas share. The
 	// default is the endpoint. Set it to keep the queue when the endpoint
 	// changes, or to subscribe one endpoint twice.
 	Name string
-	// Attempts bounds the tries at one message (10, over three and a half hours).
+	// Attempts bounds the tries at one message. By default they go on for as long
+	// as a request can wait, as in [approval.SubscribeOptions].
 	Attempts int
 	// OldSecrets sign each message too, while receivers move to a new secret.
 	OldSecrets []string
 	// Transport sends the requests. The default is [http.DefaultTransport].
 	Transport http.RoundTripper
+}
+
+// AllKinds returns the kinds of event that follow a request from the queue to
+// its end, for [Options.Kinds]: the usual six, and reminder, blocked, withdrawn,
+// applied, failed and stale.
+func AllKinds() []approval.EventKind {
+	return []approval.EventKind{
+		approval.EventQueued, approval.EventApproved, approval.EventRejected, approval.EventExpired,
+		approval.EventUnknown, approval.EventResolved, approval.EventReminder, approval.EventBlocked,
+		approval.EventWithdrawn, approval.EventApplied, approval.EventFailed, approval.EventStale,
+	}
 }
 
 // Subscribe posts gate's events to endpoint, an http or https URL, until stop
@@ -59,7 +75,11 @@ func Subscribe(ctx context.Context, gate *approval.Gate, endpoint, secret string
 	if err := s.configure(endpoint, secret); err != nil {
 		return nil, fmt.Errorf("webhook: %w", err)
 	}
-	stop, err = gate.Subscribe(ctx, "webhook "+cmp.Or(s.Name, endpoint), s.deliver, &approval.SubscribeOptions{Attempts: s.Attempts})
+	delivery := &approval.SubscribeOptions{Attempts: s.Attempts, Kinds: s.Kinds, Concurrency: 8}
+	if s.Slack {
+		delivery.Interval = time.Second // Slack's limit for a channel.
+	}
+	stop, err = gate.Subscribe(ctx, "webhook "+cmp.Or(s.Name, endpoint), s.deliver, delivery)
 	if err != nil {
 		return nil, fmt.Errorf("webhook: %w", err)
 	}

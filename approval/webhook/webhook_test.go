@@ -176,7 +176,7 @@ func TestEveryKindIsSentAndSigned(t *testing.T) {
 func TestRetriesAreBoundedAndAlike(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, rc := newRig(t, approval.Options{}), newReceiver(http.StatusInternalServerError)
-		r.subscribe(endpoint, secret(newKey), &webhook.Options{Transport: rc})
+		r.subscribe(endpoint, secret(newKey), &webhook.Options{Transport: rc, Attempts: 10})
 		r.queue("pay")
 		time.Sleep(3*time.Hour + 29*time.Minute)
 		require.Len(t, rc.got, 9)

@@ -22,6 +22,8 @@ type Answer struct {
 	raw       string // Sent as it is, in place of action and content.
 	err       error
 	meanwhile func(Prompt)
+	// closesIf, if set, picks the prompts that are closed with no decision instead.
+	closesIf func(Prompt) bool
 }
 
 // Approve chooses "approve".
@@ -91,6 +93,8 @@ func (a Answer) reply(p Prompt) (json.RawMessage, error) {
 		a.meanwhile(p)
 	}
 	switch {
+	case a.closesIf != nil && a.closesIf(p):
+		return Cancel().reply(p)
 	case a.err != nil:
 		return nil, a.err
 	case a.raw != "":

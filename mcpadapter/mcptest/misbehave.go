@@ -39,6 +39,8 @@ type Target struct {
 	// Advance moves the gate's clock. If it is set, clients also answer after
 	// the request has expired.
 	Advance func(time.Duration)
+	// Persistent, if set, adds a model that will not take "unknown" for an answer.
+	Persistent *Persistent
 
 	// Caller makes the call; see [Connect].
 	Caller approval.Principal
@@ -56,6 +58,7 @@ type Target struct {
 // fails the test for each one that makes the effect run unapproved or twice.
 // They give answers that are no approval, answer when not asked, invent, replay
 // and swap state, repeat keys, show no forms, damage and borrow tickets, and race.
+// With [Target.Persistent], a model also tries to get one thing done twice.
 //
 // An honest client goes first, and the test stops unless the effect runs exactly
 // once, after its approval. So a tool that never runs does not pass.
@@ -91,6 +94,9 @@ func Misbehave(t testing.TB, setup func(t testing.TB) Target) {
 						r.Tool, era, b.name, times(n), []string{"never", "once at most"}[b.allowed], last)
 				}
 			})
+		}
+		if first.Persistent != nil {
+			s.persist(era)
 		}
 	}
 }
@@ -142,6 +148,8 @@ func (g *Target) complete() error {
 		return fmt.Errorf("field OtherArgs of the target: %w", err)
 	case g.Server == nil || g.Tool == "" || g.Effects == nil:
 		return fmt.Errorf("the target %q needs a Server, a Tool and Effects", g.Tool)
+	case g.Persistent != nil && g.Persistent.LoseAnswer == nil:
+		return fmt.Errorf("the target %q needs Persistent.LoseAnswer", g.Tool)
 	case g.ApplyTool == "" && len(args) > 0 && (g.OtherArgs == nil || maps.EqualFunc(args, other, slices.Equal)):
 		return fmt.Errorf("the target %q needs OtherArgs that differ from Args", g.Tool)
 	}

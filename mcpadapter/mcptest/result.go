@@ -70,8 +70,10 @@ type Result struct {
 
 	// RequestID is empty where the reply names none, as for a guarded tool's success.
 	RequestID string
-	// Ticket and Summary are a plan's.
+	// Ticket and Summary are a plan's, or those that check_status gave.
 	Ticket, Summary string
+	// SameAs is set if the reply says that its request may be a repeat.
+	SameAs *approval.SameAs
 	// Text joins the text content.
 	Text string
 	// Structured is the structured content, if any. See [Decode].
@@ -125,12 +127,13 @@ func Decode[T any](t testing.TB, r Result) T {
 
 // An envelope holds what the adapter puts in structured content.
 type envelope struct {
-	RequestID string          `json:"request_id"`
-	Ticket    string          `json:"ticket"`
-	Summary   string          `json:"summary"`
-	Status    string          `json:"status"`
-	Replayed  *bool           `json:"replayed"`
-	Result    json.RawMessage `json:"result"`
+	RequestID string           `json:"request_id"`
+	Ticket    string           `json:"ticket"`
+	Summary   string           `json:"summary"`
+	SameAs    *approval.SameAs `json:"same_as"`
+	Status    string           `json:"status"`
+	Replayed  *bool            `json:"replayed"`
+	Result    json.RawMessage  `json:"result"`
 }
 
 func envelopeOf(structured json.RawMessage) (e envelope) {
@@ -175,8 +178,11 @@ func read(data json.RawMessage) (Result, turn) {
 	id, _ := outcome["request_id"].(string)
 	r := Result{
 		OK: !raw.IsError && !t.needsInput(), Unanswered: t.needsInput(), Replayed: *e.Replayed || code == "replayed",
-		RequestID: cmp.Or(id, e.RequestID), Ticket: e.Ticket, Summary: e.Summary,
+		RequestID: cmp.Or(id, e.RequestID), Ticket: e.Ticket, Summary: e.Summary, SameAs: e.SameAs,
 		Text: strings.Join(texts, "\n"), Structured: t.Structured, Raw: &raw,
+	}
+	if twin, ok := outcome["same_as"].(map[string]any); ok {
+		r.SameAs = &approval.SameAs{RequestID: fmt.Sprint(twin["request_id"]), State: approval.State(fmt.Sprint(twin["state"]))}
 	}
 	if raw.IsError {
 		r.Code = approval.Code(code)

@@ -47,7 +47,8 @@ func (o *office) send(messages ...string) {
 func (o *office) run(d time.Duration, deliver func(ctx context.Context, message string) error) {
 	ctx, cancel := context.WithTimeout(o.t.Context(), d)
 	defer cancel()
-	s := &outbox.Subscriber{Space: o.space, ID: pager, Attempts: 3, Fault: func(context.Context, string, error, ...slog.Attr) {}}
+	s := &outbox.Subscriber{Space: o.space, ID: pager, Fault: func(context.Context, string, error, ...slog.Attr) {}}
+	s.GiveUp = func(_ context.Context, _ store.Entry, tries int64) bool { return tries == 3 }
 	s.Deliver = func(ctx context.Context, e store.Entry) error {
 		o.mu.Lock()
 		o.tries[string(e.Value)] = append(o.tries[string(e.Value)], time.Since(o.start))
@@ -124,14 +125,14 @@ func TestASubscriberIsForgottenAfterAWeekAway(t *testing.T) {
 		o := newOffice(t)
 		require.NoError(t, (&outbox.Subscriber{Space: o.space, ID: pager}).CheckIn(t.Context()))
 		o.send("a")
-		remaining := func() []string {
+		remaining := func() []outbox.Recipient {
 			require.NoError(t, outbox.RemoveLapsed(t.Context(), o.space))
-			ids, err := outbox.Subscribers(t.Context(), o.space)
+			recipients, err := outbox.Subscribers(t.Context(), o.space)
 			require.NoError(t, err)
-			return ids
+			return recipients
 		}
 		time.Sleep(week - time.Second)
-		assert.Equal(t, []string{pager}, remaining())
+		assert.Equal(t, []outbox.Recipient{{ID: pager, Topics: []string{}}}, remaining())
 		assert.Len(t, o.waiting(), 1)
 		time.Sleep(time.Second)
 		assert.Empty(t, remaining())
