@@ -19,6 +19,7 @@ import (
 
 	"github.com/planapply/planapply/approval"
 	"github.com/planapply/planapply/internal/ask"
+	"github.com/planapply/planapply/internal/policyfile"
 )
 
 // Options configure an [Adapter]. A zero field takes its default.
@@ -58,12 +59,15 @@ type Options struct {
 
 // An Adapter joins a server to a gate. It is safe for concurrent use.
 type Adapter struct {
-	server      *mcp.Server
-	gate        *approval.Gate
-	opts        Options
-	engine      approval.Options
-	hasStatus   atomic.Bool // check_status is registered.
-	hasWithdraw atomic.Bool // withdraw_request is.
+	server    *mcp.Server
+	gate      *approval.Gate
+	opts      Options
+	engine    approval.Options
+	hasStatus atomic.Bool // check_status is registered.
+	protected atomic.Bool // Protect has been called.
+	// checkedPolicy is the version of the policy file that was last compared with the tools.
+	checkedPolicy atomic.Pointer[policyfile.File]
+	hasWithdraw   atomic.Bool // withdraw_request is.
 }
 
 // New returns an adapter that adds tools to server and runs them through gate.
@@ -85,6 +89,9 @@ func New(server *mcp.Server, gate *approval.Gate, opts *Options) *Adapter {
 	o.FormTimeout = cmp.Or(o.FormTimeout, ask.DefaultTimeout)
 	o.WithoutForm = cmp.Or(o.WithoutForm, a.defaultFallback())
 	server.AddSendingMiddleware(a.dropLateNotifications)
+	if a.engine.Policy != nil {
+		server.AddReceivingMiddleware(a.hideByPolicy)
+	}
 	return a
 }
 

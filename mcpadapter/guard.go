@@ -143,6 +143,7 @@ func (g *guarded[In]) serve(ctx context.Context, x *exchange, sent []byte) (*mcp
 		return nil, err
 	}
 	args.identity = identityOf(decoded)
+	ctx = g.tellReading(ctx, x, args)
 	op := approval.Bind(x.adapter.gate, g.action(args, &decoded))
 	res, err := drive(ctx, x, func(ctx context.Context) (approval.Result[*mcp.CallToolResult], error) {
 		ctx = context.WithValue(ctx, innerKey{}, x.asker().Inner(x.round))

@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/planapply/planapply/approval"
+	"github.com/planapply/planapply/internal/policyfile"
 )
 
 const (
@@ -19,6 +20,7 @@ const (
 )
 
 func (p *protector) middleware(next mcp.MethodHandler) mcp.MethodHandler {
+	p.adapter.protected.Store(true)
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 		switch req := req.(type) {
 		case *mcp.ListToolsRequest:
@@ -46,10 +48,10 @@ func (p *protector) list(ctx context.Context, next mcp.MethodHandler, req *mcp.L
 	out := *page
 	out.Tools = make([]*mcp.Tool, 0, len(page.Tools))
 	for _, t := range page.Tools {
-		if t == nil || p.hides(t) {
+		if t == nil || p.hides(t) || hiddenBy(p.adapter.policyFile().Enforced(), t) {
 			continue
 		}
-		if p.gates(t) {
+		if p.selects(t) {
 			t = new(*t)
 			mark(t, kindGuarded, p.stackFor(t)...)
 		}
@@ -67,11 +69,12 @@ func (p *protector) call(ctx context.Context, next mcp.MethodHandler, req *mcp.C
 	}
 	name, o := req.Params.Name, &p.opts
 	p.checkLists(ctx, next, req)
-	if matches(o.Disabled, name) {
-		return p.refuse(ctx, req, approval.ErrDenied, "the server's operator has disabled this tool"), nil
+	file := p.adapter.policyFile().Enforced()
+	if matches(o.Disabled, name) || file.Hides(name) {
+		return p.refuse(ctx, req, approval.ErrDenied, disabledByOperator), nil
 	}
-	if !o.Auto && !o.ReadOnly && !matches(o.Confirm, name) {
-		return next(ctx, methodCall, req)
+	if !o.Auto && !o.ReadOnly && !matches(o.Confirm, name) && file.Entry(name) == nil {
+		return p.passOn(ctx, next, req, nil)
 	}
 
 	// go-sdk tells nobody when a tool is replaced, so each call reads the definition afresh.
@@ -82,10 +85,15 @@ func (p *protector) call(ctx context.Context, next mcp.MethodHandler, req *mcp.C
 		return p.refuse(ctx, req, approval.ErrUnavailable, "the server could not tell whether this tool needs approval"), nil
 	case tool == nil: // Passing it on would run, unjudged, a tool registered meanwhile.
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown tool %.200q", name)}
+	case hiddenBy(file, tool):
+		return p.refuse(ctx, req, approval.ErrDenied, disabledByOperator), nil
 	case p.hides(tool):
 		return p.refuse(ctx, req, approval.ErrDenied, "the server is in read-only mode, and this tool is not read-only"), nil
-	case !p.gates(tool):
-		return next(ctx, methodCall, req)
+	case hasOwnGate(tool) && matches(o.Confirm, name):
+		// It keeps its own policy, but the file must not allow what the list names.
+		return next(withSelection(ctx, actionOf(tool), policyfile.ByList), methodCall, req)
+	case !p.selects(tool):
+		return p.passOn(ctx, next, req, tool)
 	}
 	if ctx, ok := p.takePass(ctx, req); ok {
 		return next(ctx, methodCall, req)
@@ -110,7 +118,7 @@ func (p *protector) gated(ctx context.Context, next mcp.MethodHandler, req *mcp.
 		a.fault(ctx, "a tool cannot be gated", tool.Name, err)
 		return p.refuse(ctx, req, approval.ErrUnavailable, "the server cannot ask for approval of this tool"), nil
 	}
-	res, err := h(ctx, req)
+	res, err := h(withSelection(ctx, tool.Name, stack.selection(tool)), req)
 	if err != nil {
 		return nil, err
 	}
@@ -119,9 +127,13 @@ func (p *protector) gated(ctx context.Context, next mcp.MethodHandler, req *mcp.
 
 // refuse audits a refusal under the caller's name, if the caller has one.
 func (p *protector) refuse(ctx context.Context, req *mcp.CallToolRequest, code approval.Code, message string) *mcp.CallToolResult {
-	x := p.adapter.newExchange(req, req.Params.Name)
+	return p.adapter.refuseCall(ctx, req, code, message)
+}
+
+func (a *Adapter) refuseCall(ctx context.Context, req *mcp.CallToolRequest, code approval.Code, message string) *mcp.CallToolResult {
+	x := a.newExchange(req, req.Params.Name)
 	x.who, _ = x.principal(ctx) // The answer is the same for everyone.
-	return p.adapter.failure(x.refuse(ctx, code, message), "")
+	return a.failure(x.refuse(ctx, code, message), "")
 }
 
 // listingFor returns the request by which a call's sender would list tools.

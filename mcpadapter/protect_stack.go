@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/planapply/planapply/approval"
+	"github.com/planapply/planapply/internal/policyfile"
 	"github.com/planapply/planapply/risk"
 )
 
@@ -73,7 +74,7 @@ func (s stack) guardOptions(tool *mcp.Tool) GuardOptions[json.RawMessage] {
 	}
 	// Without any hook a standing rule can stand in, so none is made up.
 	if slices.ContainsFunc(s, func(p *protector) bool { return p.opts.RequiresApproval != nil }) {
-		o.RequiresApproval = s.requiresApproval
+		o.RequiresApproval = s.withASay(tool).requiresApproval
 	}
 	if slices.ContainsFunc(s, func(p *protector) bool { return p.opts.Describe != nil }) {
 		o.Describe = func(args json.RawMessage) approval.Impact { return s.describe(tool.Name, args) }
@@ -82,6 +83,24 @@ func (s stack) guardOptions(tool *mcp.Tool) GuardOptions[json.RawMessage] {
 		o.Authorize = s.authorize
 	}
 	return o.forTool(tool)
+}
+
+// withASay leaves out the protectors that have no hook, and gate tool only
+// because the policy file has an entry for it. They ask for nothing of their own.
+func (s stack) withASay(tool *mcp.Tool) stack {
+	return slices.DeleteFunc(slices.Clone(s), func(p *protector) bool {
+		return p.opts.RequiresApproval == nil && p.selection(tool) == policyfile.ByEntry
+	})
+}
+
+// selection returns the one of its protectors' that is hardest to lift.
+func (s stack) selection(tool *mcp.Tool) policyfile.Selection {
+	for _, strongest := range []policyfile.Selection{policyfile.ByList, policyfile.ByDanger, policyfile.ByDefault} {
+		if slices.ContainsFunc(s, func(p *protector) bool { return p.selection(tool) == strongest }) {
+			return strongest
+		}
+	}
+	return policyfile.ByEntry
 }
 
 func (s stack) authorize(ctx context.Context, c approval.Call, args json.RawMessage) error {

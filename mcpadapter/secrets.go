@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 
 	"github.com/planapply/planapply/approval"
 	"github.com/planapply/planapply/internal/exactjson"
@@ -31,7 +32,11 @@ func (x *exchange) sentSecrets() redact.Found {
 	if len(sent) > limits.ArgumentBytes || exactjson.Depth(sent) > limits.Depth {
 		return redact.Found{} // They are refused unread, so nothing quotes them.
 	}
-	return redact.Find(sent, x.secrets.typ, x.secrets.names...)
+	names := x.secrets.names
+	if entry := x.adapter.policyFile().Entry(x.action); entry != nil {
+		names = slices.Concat(names, entry.Secrets)
+	}
+	return redact.Find(sent, x.secrets.typ, names...)
 }
 
 func (x *exchange) withoutSecrets(text string) string {

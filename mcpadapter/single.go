@@ -33,6 +33,7 @@ func AddSingle[In, E, R any](a *Adapter, action approval.Action[In, E, R], opts 
 	mustRegister("AddSingle", action.Name, err)
 	tool.OutputSchema = appliedSchema(reflect.TypeFor[R]())
 
+	markAction(tool, action.Name)
 	a.server.AddTool(tool, a.handlerWithSecrets(action.Name, secretsOf[In](action.Secrets), input, func(ctx context.Context, x *exchange, args []byte) (*mcp.CallToolResult, error) {
 		in, err := decode[In](ctx, x, args)
 		if err != nil {

@@ -33,6 +33,7 @@ const (
 // copy under another name can talk its way past [Adapter.Protect].
 type marker struct {
 	kind, tool string
+	action     string       // Set for the tools of an action, whose name may differ.
 	protectors []*protector // Those that gate it, if it is gated by middleware.
 }
 
@@ -42,8 +43,15 @@ func (m marker) MarshalText() ([]byte, error) { return []byte(m.kind), nil }
 func mark(t *mcp.Tool, kind string, protectors ...*protector) {
 	meta := make(mcp.Meta, len(t.Meta)+1)
 	maps.Copy(meta, t.Meta)
-	meta[gateKey] = marker{kind, t.Name, protectors}
+	meta[gateKey] = marker{kind: kind, tool: t.Name, protectors: protectors}
 	t.Meta = meta
+}
+
+// markAction adds to t's marker the name of its action.
+func markAction(t *mcp.Tool, action string) {
+	m := markerOf(t)
+	m.action = action
+	t.Meta[gateKey] = m
 }
 
 // markerOf returns the marker that this process gave t, or the zero one.
@@ -81,6 +89,7 @@ func newTool(base *mcp.Tool, kind, name, description, lesson string) (*mcp.Tool,
 	}
 	t.Annotations = &hints
 	mark(&t, kind)
+	markAction(&t, strings.TrimSuffix(name, "_"+kind))
 	switch {
 	case t.OutputSchema != nil:
 		return nil, fmt.Errorf("field OutputSchema of the %s tool must be nil: the adapter sets it", kind)
