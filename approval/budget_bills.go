@@ -26,7 +26,7 @@ func billsOf(r *record, budgets []Budget, keys kv.Keys) ([]bill, error) {
 		amount, stated := r.Amounts[b.Unit]
 		switch {
 		case b.Unit == Calls:
-			amount = 1
+			amount = int64(max(1, len(r.Items)))
 		case !stated && b.Tools != "":
 			return nil, newCallError(ErrPlanFailed, "the plan does not say how many %s it uses, which the budget of %s needs", b.Unit, b).
 				withNext("Tell the user that the server is set up wrongly.")

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/internal/safetext"
 )
 
@@ -52,6 +53,16 @@ type call struct {
 	justApplied *record
 	// twins are those of rec, or nil if the call has not looked for them.
 	twins *twins
+	// wantsBatch means that the call's ticket must be a batch's.
+	wantsBatch bool
+	// items are those of the call's batch, as they were last judged.
+	items []*record
+	// itemsQuietUntil is when someone may next be asked about all of those.
+	itemsQuietUntil kv.Instant
+	// turns are what came of each item, once the batch has been let run.
+	turns []reply
+	// turn is set if the call serves an item of a batch that may run.
+	turn *batchTurn
 	// formsOfTwins is how many forms those have lately shown.
 	formsOfTwins int
 	// observedBills are what the budgets of a policy file that only observes would charge.
@@ -130,6 +141,9 @@ func (c *call) edit() *change {
 	ch := c.g.records.edit(c.rec)
 	ch.rec.Client = cmp.Or(c.opts.Client, c.rec.Client)
 	ch.rec.Task = cmp.Or(c.rec.Task, c.opts.Task)
+	if c.items != nil && c.rec.State.Waiting() {
+		ch.rec.SameAs = firstTwinOf(c.items)
+	}
 	if c.twins != nil && c.rec.State.Waiting() {
 		ch.rec.SameAs = c.twins.sameAs()
 		ch.rec.Once = c.act.once // Reviewers must look as far back as this call did.
@@ -195,6 +209,7 @@ func (c *call) refuse(ctx context.Context, err error) *Error {
 	refusal := c.g.report.toPublicError(ctx, err)
 	if c.rec != nil && c.rec.stored() {
 		refusal.RequestID = c.rec.ID
+		c.mentionStartedItems(refusal)
 		if refusal.Code == ErrUnavailable && !c.rec.State.Waiting() {
 			refusal.Ran = RanMaybe
 		}

@@ -163,7 +163,7 @@ func whyNoApproval(r *record, f form, a Answer) string {
 		return "The form was closed without a decision."
 	case r.Need.hasQuorum():
 		return "The user's own approval is no longer enough."
-	case r.Need.Repeats != "" && f.Repeats != r.Need.Repeats:
+	case !namesAll(f.Repeats, r.Need.Repeats):
 		return "The form did not say that this is a repeat."
 	case r.Need.Phrase != "" && strings.TrimSpace(a.Phrase) != r.Need.Phrase:
 		return "The confirmation was not typed exactly."

@@ -31,7 +31,7 @@ func (c *call) apply(ctx context.Context, sealed string) step {
 		return refused(c.lookupFailed(ctx, err))
 	}
 	binding := c.g.ticketBinding(c.who, c.act.name, c.act.advisory, r.Digest)
-	if _, err := c.g.ring.Open(sealed, binding, ignoreExpiry); err != nil {
+	if _, err := c.g.ring.Open(sealed, binding, ignoreExpiry); err != nil || r.isBatch() != c.wantsBatch {
 		return refused(errInvalidTicket())
 	}
 	c.rec = r
@@ -76,6 +76,9 @@ func (c *call) resume(ctx context.Context, id string) step {
 	}
 	if err != nil {
 		return refused(c.lookupFailed(ctx, err).withoutEvent())
+	}
+	if r.isItem() {
+		return refused(errIsItem(r).withRan(RanNo).withNext("Resume its batch."))
 	}
 	c.who = r.Caller
 	c.rec = r

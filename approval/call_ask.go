@@ -31,7 +31,8 @@ func (c *call) seekApproval(ctx context.Context, history decisionHistory) step {
 		return refused(newCallError(ErrCannotAsk, "this needs a person's approval (%s), and this client cannot show a form", r.Need.why()))
 	}
 
-	// Nobody is asked about a request that a budget would refuse.
+	// Nobody is asked about a request that a budget would refuse. Of a batch it
+	// would refuse only some items.
 	bills, err := billsOf(r, c.g.budgetsFor(r.Caller.Tenant), c.g.space.Keys)
 	if err != nil {
 		return refused(err)
@@ -40,7 +41,7 @@ func (c *call) seekApproval(ctx context.Context, history decisionHistory) step {
 	if err != nil {
 		return refused(err)
 	}
-	if i := slices.IndexFunc(usage, func(u Usage) bool { return u.Left() < 0 }); i >= 0 {
+	if i := slices.IndexFunc(usage, func(u Usage) bool { return u.Left() < 0 }); i >= 0 && !r.isBatch() {
 		return c.refuseBill(ctx, bills[i])
 	}
 
@@ -83,6 +84,9 @@ func (c *call) showForm(ctx context.Context, usage []Usage, history decisionHist
 	f := form{Token: rand.Text(), Shown: ch.now, OffersRule: c.ruleCouldCover(c.rec)}
 	if twin := ch.rec.SameAs; twin != nil {
 		f.Repeats = twin.RequestID
+	}
+	if c.rec.isBatch() {
+		f.Repeats = repeatsOf(c.items)
 	}
 	counting := c.formsThatCount()
 	if len(counting) < len(c.rec.Forms) {

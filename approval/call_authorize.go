@@ -3,6 +3,7 @@ package approval
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/planapply/planapply/approval/store"
@@ -16,6 +17,8 @@ import (
 // A permit lets one attempt claim a request.
 type permit struct {
 	grant grant
+	// ballots are those that stood.
+	ballots []ballot
 	// conditions must hold in the claim's write, so that what the permit rests
 	// on cannot change between the check and the claim.
 	conditions []store.Op
@@ -42,9 +45,9 @@ type authorization struct {
 	history decisionHistory
 }
 
-// authorize checks, as they are now, the caller's scopes, the policy, the
-// request's twins, each ballot and the standing rules. It does so alike for a first attempt, an
-// idempotent retry and a continued attempt. It writes nothing.
+// authorize checks, as they are now, the caller's scopes, the policy, each
+// ballot, the request's twins and the standing rules. It does so alike for a
+// first attempt, an idempotent retry and a continued attempt. It writes nothing.
 func (c *call) authorize(ctx context.Context) (authorization, error) {
 	if err := checkScopes(c.who, c.act.scopes); err != nil {
 		return authorization{}, err
@@ -55,7 +58,7 @@ func (c *call) authorize(ctx context.Context) (authorization, error) {
 	}
 	var found authorization
 	found.need, found.needRose = c.rec.Need.raise(judged.need)
-	found.ballots, found.refusedVoters, err = c.g.reviewers.standingBallots(ctx, c.rec)
+	conditions, err := c.checkBallots(ctx, &found)
 	if err != nil {
 		return authorization{}, err
 	}
@@ -79,9 +82,24 @@ func (c *call) authorize(ctx context.Context) (authorization, error) {
 		err = c.findStandIn(ctx, r, &found)
 	}
 	if found.permit != nil {
-		found.permit.conditions = append(found.permit.conditions, guards...)
+		found.permit.ballots = found.ballots
+		found.permit.conditions = slices.Concat(found.permit.conditions, conditions, guards)
 	}
 	return found, err
+}
+
+// checkBallots adds to found the ballots that still stand. For an item, which
+// has those of its batch, it returns the condition that keeps them so.
+func (c *call) checkBallots(ctx context.Context, found *authorization) (conditions []store.Op, err error) {
+	r := c.rec
+	if r.isItem() && r.State.Waiting() {
+		r = new(*r)
+		if r.Ballots, conditions, err = c.ballotsOfBatch(ctx); err != nil {
+			return nil, err
+		}
+	}
+	found.ballots, found.refusedVoters, err = c.g.reviewers.standingBallots(ctx, r)
+	return conditions, err
 }
 
 // checkTwins adds to found what the request's twins mean for it, and returns the
@@ -90,6 +108,9 @@ func (c *call) checkTwins(ctx context.Context, found *authorization) (guards []s
 	switch {
 	case !c.rec.State.Waiting():
 		return nil, nil // Its first claim settled this, and it has kept its twins out since.
+	case c.rec.isBatch():
+		c.checkItems(found)
+		return nil, nil // Each item's own claim has the conditions.
 	case !c.rec.stored():
 		// A draft has just looked, and its first write carries the conditions.
 	case c.act.once == 0 && !found.need.Person:
@@ -103,13 +124,17 @@ func (c *call) checkTwins(ctx context.Context, found *authorization) (guards []s
 	if c.act.once > 0 {
 		found.claimedTwin = c.twins.claimed
 	}
-	repeats := c.twins.repeats
-	if repeats != "" && repeats != found.need.Repeats {
-		found.needRose = true
-	}
-	found.need = found.need.asRepeatOf(repeats)
-	found.ballots = found.need.ballotsCovering(found.ballots)
+	found.noteRepeats(c.twins.repeats)
 	return guards, nil
+}
+
+// noteRepeats makes the request a repeat of the given ids, and of no others.
+func (a *authorization) noteRepeats(ids string) {
+	if !namesAll(a.need.Repeats, ids) {
+		a.needRose = true
+	}
+	a.need = a.need.asRepeatOf(ids)
+	a.ballots = a.need.ballotsCovering(a.ballots)
 }
 
 // findStandIn looks for something that may take the place of the person whom r needs.
@@ -140,6 +165,7 @@ func (c *call) findStandIn(ctx context.Context, r *record, found *authorization)
 	if found.history, err = c.readHistory(ctx); err != nil {
 		return err
 	}
+	found.history.quietUntil = max(found.history.quietUntil, c.itemsQuietUntil)
 	switch {
 	case found.history.quietUntil != 0 || !r.Need.allowsStandIn():
 	case c.opts.ClientPrompt:
@@ -154,7 +180,7 @@ func (c *call) findStandIn(ctx context.Context, r *record, found *authorization)
 func (c *call) ruleCouldCover(r *record) bool {
 	hasPolicy := c.act.policy != nil || r.Need.AskedByHook
 	mild := r.Risk.Level == risk.Low || r.Risk.Level == risk.Medium
-	return r.Need.Person && r.Need.allowsStandIn() && !hasPolicy && mild
+	return r.Need.Person && r.Need.allowsStandIn() && !hasPolicy && mild && !r.isBatch()
 }
 
 // coveringRule returns a rule in force that covers r, or nil.
@@ -174,6 +200,9 @@ type judgement struct {
 // judge asks the action's hook, the policy file and the gate's options, as they
 // are now. It notes their grounds on the call's record.
 func (c *call) judge(ctx context.Context) (judgement, error) {
+	if c.rec.isBatch() {
+		return c.judgeItems(ctx)
+	}
 	verdict, err := c.rule(ctx)
 	c.noteRuling(verdict)
 	switch {

@@ -22,8 +22,11 @@ func (c *call) noteRefusal(ctx context.Context, last step) step {
 	if last.err == nil || r == nil || !r.stored() || !r.State.Waiting() {
 		return last
 	}
+	if r.isItem() || c.turns != nil {
+		return last // See [call.noteBlockedItems].
+	}
 	refusal := c.g.report.toPublicError(ctx, last.err)
-	blocked := slices.Contains([]Code{ErrPlanFailed, ErrOverBudget, ErrBusy, ErrUnavailable}, refusal.Code)
+	blocked := blocks(refusal.Code)
 	if !blocked && refusal.Code != ErrPending {
 		return refused(refusal)
 	}
@@ -40,6 +43,11 @@ func (c *call) noteRefusal(ctx context.Context, last step) step {
 		refusal.Next = r.adviceForBlocked() + " " + refusal.Next
 	}
 	return refused(refusal)
+}
+
+// blocks reports whether a refusal with this code leaves a request able to start later.
+func blocks(code Code) bool {
+	return code == ErrPlanFailed || code == ErrOverBudget || code == ErrBusy || code == ErrUnavailable
 }
 
 func (c *call) recordRefusal(ctx context.Context, refusal *Error, blocked bool) error {

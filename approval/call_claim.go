@@ -121,7 +121,6 @@ func (c *call) endPause(ctx context.Context, why string) step {
 // claimAgain claims a request that already holds its charges and its resource.
 func (c *call) claimAgain(ctx context.Context, ch *change, found authorization, reason string) step {
 	ch.rec.Need = found.need
-	ch.rec.Ballots = found.ballots
 	ch.rec.Attempt.Idempotent = ch.rec.Attempt.Idempotent && c.act.idempotent
 	result, err := c.claim(ctx, ch, *found.permit, reason)
 	if err != nil {
@@ -143,6 +142,7 @@ func (c *call) claim(ctx context.Context, ch *change, p permit, reason string) (
 	r := ch.rec
 	r.State = StateRunning
 	r.Grant = p.grant
+	r.Ballots = p.ballots
 	r.Message = ""
 	r.OutcomeUndelivered = false
 	r.Attempt.ID = rand.Text()

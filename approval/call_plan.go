@@ -16,26 +16,10 @@ type madePlan struct {
 // plan stores a new request, or under Once finds the same one, and seals its
 // ticket. decodeEffect is given the effect before anything is stored.
 func (c *call) plan(ctx context.Context, in any, decodeEffect func([]byte) error) (madePlan, error) {
-	args, err := c.acceptArguments(ctx, in)
-	if err != nil {
-		return madePlan{}, err
-	}
-	if _, err := c.draft(ctx, args); err != nil {
+	if err := c.draftAndJudge(ctx, in, decodeEffect); err != nil {
 		return madePlan{}, err
 	}
 	draft := c.rec
-	if err := recoverPanic(func() error { return decodeEffect(draft.body.effect) }); err != nil {
-		return madePlan{}, c.planFailed(ctx, draft, internalError{err})
-	}
-	judged, err := c.judge(ctx)
-	if err != nil {
-		return madePlan{}, err
-	}
-	if judged.denial != "" {
-		return madePlan{}, newCallError(ErrDenied, "%s", judged.denial)
-	}
-	draft.Need, _ = draft.Need.raise(judged.need)
-
 	for range kv.MaxRounds {
 		c.rec = new(*draft)
 		made, err := c.storeDraft(ctx)
@@ -51,6 +35,29 @@ func (c *call) plan(ctx context.Context, in any, decodeEffect func([]byte) error
 		return *made, err
 	}
 	return madePlan{}, errContended()
+}
+
+// draftAndJudge gives the call a draft that the policy does not deny, with its need.
+func (c *call) draftAndJudge(ctx context.Context, in any, decodeEffect func([]byte) error) error {
+	args, err := c.acceptArguments(ctx, in)
+	if err != nil {
+		return err
+	}
+	if _, err := c.draft(ctx, args); err != nil {
+		return err
+	}
+	if err := recoverPanic(func() error { return decodeEffect(c.rec.body.effect) }); err != nil {
+		return c.planFailed(ctx, c.rec, internalError{err})
+	}
+	judged, err := c.judge(ctx)
+	if err != nil {
+		return err
+	}
+	if judged.denial != "" {
+		return newCallError(ErrDenied, "%s", judged.denial)
+	}
+	c.rec.Need, _ = c.rec.Need.raise(judged.need)
+	return nil
 }
 
 // storeDraft stores the call's draft, unless it must give way to a twin. It

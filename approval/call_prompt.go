@@ -38,7 +38,12 @@ func (c *call) prompt(ctx context.Context, r *record, f form, usage []Usage, his
 
 	var lines promptLines
 	lines.add("Approve %s? %s", r.Tool, r.Summary)
-	addSameAs(&lines, r.SameAs)
+	if r.isBatch() {
+		p.Request.setItems(c.items, c.g.opts.Name)
+		addFlaggedItems(&lines, c.items)
+	} else {
+		addSameAs(&lines, r.SameAs)
+	}
 	if err := c.addNotes(ctx, &lines, history); err != nil {
 		return Prompt{}, err
 	}
@@ -47,9 +52,13 @@ func (c *call) prompt(ctx context.Context, r *record, f form, usage []Usage, his
 	for _, u := range usage {
 		lines.add("Budget: %d of %s would be left.", u.Left(), u.Budget)
 	}
-	wholeEffect := addEffect(&lines, r)
-	wholePreview := addPreviewLines(&lines, r)
-	c.addUnseen(&lines, r, wholeEffect && wholePreview)
+	if r.isBatch() {
+		c.addLargestItems(&lines, r)
+	} else {
+		wholeEffect := addEffect(&lines, r)
+		wholePreview := addPreviewLines(&lines, r)
+		c.addUnseen(&lines, r, wholeEffect && wholePreview)
+	}
 	if r.Need.Phrase != "" {
 		lines.add("To approve, type this in confirm: %s", r.Need.Phrase)
 	}

@@ -26,10 +26,12 @@ func (c *call) addUnseen(lines *promptLines, r *record, whole bool) {
 		const named = 3
 		lines.add("Hidden on a guess that it is secret: %s.", b.notes.nameGuessed(named))
 	}
-	if whole && !guessed {
-		return
+	if !whole || guessed {
+		c.addWhereToLook(lines, r, whole, guessed)
 	}
+}
 
+func (c *call) addWhereToLook(lines *promptLines, r *record, whole, guessed bool) {
 	// No other process can open a memory store, so the command is of no use there.
 	if _, inMemory := c.g.space.Store.(*store.Memory); inMemory && c.opts.ReviewURL == "" {
 		lines.add("This server names no place to see the rest of request %s. If it could matter, reject.", r.ID)

@@ -23,8 +23,8 @@ func (c *call) whyOutdated(ctx context.Context) (string, error) {
 	if !r.stored() {
 		return "", nil // This very call planned it.
 	}
-	if why := c.act.differenceFrom(r); why != "" {
-		return why, nil
+	if why := c.act.differenceFrom(r); why != "" || r.isBatch() {
+		return why, nil // Each item of a batch is compared in its turn.
 	}
 	impact, err := c.describe(r.body.effect)
 	if err != nil {
@@ -54,7 +54,7 @@ func (c *call) whyOutdated(ctx context.Context) (string, error) {
 // another, or returns "" if it would not.
 func (c *call) whyReplaced(ctx context.Context) (string, error) {
 	why, err := c.whyOutdated(ctx)
-	if err != nil || why != "" {
+	if err != nil || why != "" || c.rec.isBatch() {
 		return why, err
 	}
 	err = c.recheckInTime(ctx, c.rec)

@@ -69,6 +69,8 @@ func (c *call) takeStep(ctx context.Context) step {
 		return step{}
 	case c.rec.canTakeAnswer(c.opts.Answer):
 		return c.takeAnswer(ctx, *c.opts.Answer)
+	case c.rec.State.Final() && c.rec.isBatch():
+		return c.recallItems(ctx)
 	case c.rec.State.Final():
 		return c.recallOutcome(ctx)
 	case c.rec.State == StateUnknown:
@@ -105,7 +107,12 @@ func (c *call) startWaiting(ctx context.Context) step {
 	if err := c.recordRequirement(ctx, found); err != nil {
 		return c.afterFailedWrite(ctx, err)
 	}
-	if found.permit == nil {
+	switch {
+	case c.rec.isBatch():
+		return c.startBatch(ctx, found)
+	case c.rec.isItem() && (found.permit == nil || c.turn == nil):
+		return refused(errNotItsTurn()) // Its batch does the asking.
+	case found.permit == nil:
 		return c.seekApproval(ctx, found.history)
 	}
 	return c.claimFirst(ctx, *found.permit)
@@ -148,7 +155,7 @@ func (c *call) recordRequirement(ctx context.Context, found authorization) error
 		c.rec.Need = found.need // Nobody else can see it yet.
 		return nil
 	}
-	approvedUnpresented := c.rec.State == StateApproved && !c.rec.Presented
+	approvedUnpresented := c.rec.State == StateApproved && !c.rec.Presented && !c.rec.isItem()
 	needChanged := found.needRose || found.need.Repeats != c.rec.Need.Repeats
 	if !needChanged && len(found.refusedVoters) == 0 && !approvedUnpresented {
 		return nil
@@ -157,7 +164,7 @@ func (c *call) recordRequirement(ctx context.Context, found authorization) error
 	r := ch.rec
 	r.Need = found.need
 	r.Ballots = found.ballots
-	if r.State == StateApproved {
+	if r.State == StateApproved && !r.isItem() {
 		ch.present()
 		ch.takeBackApproval()
 	}

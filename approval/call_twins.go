@@ -31,12 +31,22 @@ func (c *call) lookForTwins(ctx context.Context) error {
 func (c *call) openTwin(ctx context.Context) (*record, error) {
 	for _, twin := range []*record{c.twins.claimed, c.twins.waiting} {
 		// One that only shares a key stays apart, and so does one that this code cannot run.
-		if twin != nil && twin.Intent == c.rec.Intent && c.act.differenceFrom(twin) == "" {
+		if twin == nil || twin.Intent != c.rec.Intent || c.act.differenceFrom(twin) != "" {
+			continue
+		}
+		if !twin.isItem() {
 			return c.g.records.load(ctx, twin.ID)
+		}
+		// An item cannot be applied by itself.
+		if c.act.once > 0 && twin.State.Waiting() && !twin.isUnusedPlan() {
+			return nil, errTwinWaits(twin)
 		}
 	}
 	return nil, nil
 }
+
+// isUnusedPlan reports whether r has been planned and no more.
+func (r *record) isUnusedPlan() bool { return r.State == StatePlanned && !r.Presented }
 
 // planTwin answers a plan under Once with the open twin of its draft. It returns
 // nil if that twin turns out to have changed or ended, so that the call must look again.
@@ -66,7 +76,7 @@ func (c *call) planTwin(ctx context.Context, twin *record) (*madePlan, error) {
 // time that a new one would have.
 func (c *call) renewTicketTime(ctx context.Context) error {
 	ch := c.edit()
-	if ch.rec.State != StatePlanned || ch.rec.Presented || ch.rec.overdue(ch.now) {
+	if !ch.rec.isUnusedPlan() || ch.rec.overdue(ch.now) {
 		return nil
 	}
 	ch.rec.Expires = max(ch.rec.Expires, ch.now.Add(c.act.ticketTTL))

@@ -77,6 +77,10 @@ func (x *eraser) find(ctx context.Context) error {
 		x.found[id] = true
 	}
 
+	if err := x.findBatches(ctx); err != nil {
+		return err
+	}
+
 	for _, id := range slices.Sorted(maps.Keys(x.found)) {
 		r, err := x.records.loadWithoutBody(ctx, id)
 		if err == nil {
@@ -94,12 +98,32 @@ func (x *eraser) find(ctx context.Context) error {
 	return nil
 }
 
+// findBatches adds the batch of each item that was found, since the reasons and
+// comments on a batch can be about any of its items.
+func (x *eraser) findBatches(ctx context.Context) error {
+	for _, id := range slices.Collect(maps.Keys(x.found)) {
+		r, err := x.records.loadWithoutBody(ctx, id)
+		switch {
+		case err == nil && r.isItem():
+			x.found[r.Batch] = true
+		case err != nil && !errors.Is(err, ErrNotFound) && !x.skips(err):
+			return err
+		}
+	}
+	return nil
+}
+
 // findNamed checks that a request is in scope, by its record or else by its events.
 func (x *eraser) findNamed(ctx context.Context, id string) error {
 	r, err := x.records.loadWithoutBody(ctx, id)
 	switch {
 	case err == nil:
 		x.found[id] = x.inScope(r.Caller.Tenant)
+		if x.found[id] {
+			for _, item := range r.Items {
+				x.found[item] = true
+			}
+		}
 	case x.skips(err):
 		return nil
 	case !errors.Is(err, ErrNotFound):

@@ -28,6 +28,7 @@ const (
 	ErrOverBudget       Code = "over_budget"       // It would exceed a budget, or the limit of open requests.
 	ErrStale            Code = "stale"             // The effect is no longer the one that was shown.
 	ErrRunning          Code = "running"           // It has started and not yet ended.
+	ErrNotStarted       Code = "not_started"       // The call ended before this item of a batch had its turn.
 	ErrBusy             Code = "busy"              // Another request holds the resource.
 	ErrFailed           Code = "failed"            // Apply returned an error.
 	ErrUnknown          Code = "unknown"           // It started, and nobody knows how it ended.
@@ -135,6 +136,7 @@ var advice = map[Code]struct {
 	ErrOverBudget:       {RanNo, "Tell the user. Do not split the call or try another way."},
 	ErrStale:            {RanNo, "Plan again, and check the new effect with the user."},
 	ErrRunning:          {RanMaybe, "Repeat this same call to get the result; that does not run it twice."},
+	ErrNotStarted:       {RanNo, "Repeat this same call to go on with the batch."},
 	ErrBusy:             {RanNo, "Repeat this same call when the other request has ended."},
 	ErrFailed:           {RanMaybe, "Check what happened before you plan it again."},
 	ErrUnknown:          {RanMaybe, "Do not plan it again. Tell the user that an operator must check what happened and resolve the request."},

@@ -23,6 +23,8 @@ type Event struct {
 	Kind   EventKind `json:"kind"`
 
 	RequestID string `json:"request_id,omitempty"`
+	// BatchID is set if the request is an item of a batch.
+	BatchID string `json:"batch_id,omitempty"`
 	// State is the request's, after the event.
 	State     State  `json:"state,omitempty"`
 	Tenant    string `json:"tenant,omitempty"`

@@ -82,7 +82,10 @@ func (op *Op[In, E, R]) Plan(ctx context.Context, who Principal, in In, opts *Ca
 	if err != nil {
 		return Plan[E]{}, c.refuse(ctx, err)
 	}
-	r := c.rec
+	return newPlan(c.rec, made, effect), nil
+}
+
+func newPlan[E any](r *record, made madePlan, effect E) Plan[E] {
 	plan := Plan[E]{
 		RequestID:     r.ID,
 		Ticket:        made.ticket,
@@ -101,7 +104,7 @@ func (op *Op[In, E, R]) Plan(ctx context.Context, who Principal, in In, opts *Ca
 		plan.Reason = r.Need.why()
 		plan.Reviewers = slices.Clone(r.Need.Reviewers)
 	}
-	return plan, nil
+	return plan
 }
 
 // Apply runs the request that a ticket stands for, once it has the approval
@@ -123,6 +126,7 @@ func (op *Op[In, E, R]) Run(ctx context.Context, who Principal, in In, opts *Cal
 // Resume runs an approved request as its original caller, with the scopes
 // that the caller had when planning. It starts nothing that people have not
 // approved. It takes no ticket, so never let a caller choose requestID freely.
+// For a batch it has no value, and returns [ErrFailed] unless every item is applied.
 func (op *Op[In, E, R]) Resume(ctx context.Context, requestID string) (Result[R], error) {
 	c := newCall(op.g, &op.act, Principal{}, nil)
 	return finishCall[R](ctx, c, c.resume(ctx, requestID))
@@ -131,10 +135,22 @@ func (op *Op[In, E, R]) Resume(ctx context.Context, requestID string) (Result[R]
 // finishCall gives a call's last step its type, and leaves the call's event if
 // it has none.
 func finishCall[R any](ctx context.Context, c *call, last step) (Result[R], error) {
+	res, err := typedResult[R](c.rec, last)
+	if err != nil {
+		return res, c.withStanding(c.refuse(ctx, err))
+	}
+	if res.Replayed {
+		c.g.trail.auditRefusal(ctx, c.event(EventReplayed))
+	}
+	return res, nil
+}
+
+// typedResult returns what the last step of a call on r comes to.
+func typedResult[R any](r *record, last step) (Result[R], error) {
 	var res Result[R]
 	err := last.err
 	if s := last.success; s != nil {
-		res = Result[R]{RequestID: c.rec.ID, JSON: s.json, Replayed: s.replayed, Via: c.rec.Grant.Via, Votes: c.rec.votes()}
+		res = Result[R]{RequestID: r.ID, JSON: s.json, Replayed: s.replayed, Via: r.Grant.Via, Votes: r.votes()}
 		res.Value, _ = s.value.(R)
 	}
 	if res.Replayed && res.JSON != nil {
@@ -143,11 +159,5 @@ func finishCall[R any](ctx context.Context, c *call, last step) (Result[R], erro
 			err = newCallError(ErrAlreadyApplied, "its result no longer fits the action's result type").withCause(decodeErr)
 		}
 	}
-	if err != nil {
-		return res, c.withStanding(c.refuse(ctx, err))
-	}
-	if res.Replayed {
-		c.g.trail.auditRefusal(ctx, c.event(EventReplayed))
-	}
-	return res, nil
+	return res, err
 }

@@ -41,6 +41,9 @@ type facts struct {
 	Intent string `json:"intent,omitempty"`
 	// Key is a fingerprint of the tenant, the action and [Impact.Key].
 	Key string `json:"once_key,omitempty"`
+	// Items are the ids of a batch's items, and Batch is that of an item's batch.
+	Items []string `json:"items,omitempty"`
+	Batch string   `json:"batch,omitempty"`
 	// Digest is the hash of the body.
 	Digest string `json:"digest"`
 	// Previewed means that the body has a preview.
@@ -125,6 +128,8 @@ type progress struct {
 	Result     json.RawMessage `json:"result,omitempty"`
 	// Withdrawn means that its caller ended it.
 	Withdrawn bool `json:"withdrawn,omitempty"`
+	// RanInPart means that a batch was ended after some of its items had started.
+	RanInPart bool `json:"ran_in_part,omitempty"`
 	// GivenUp means that it was unknown, and its caller's user chose to go on.
 	GivenUp bool `json:"given_up,omitempty"`
 	// OutcomeUndelivered means that the caller has yet to hear how it ended. A
@@ -159,7 +164,7 @@ type claim struct {
 	Reconcilable bool `json:"reconcilable,omitempty"`
 	// Continue is the single-use token of a paused attempt.
 	Continue string `json:"continue,omitempty"`
-	// Idempotent means that the first attempt was made by an idempotent action,
+	// Idempotent means that every attempt was made by an idempotent action,
 	// and so sent the key that makes a retry safe.
 	Idempotent bool `json:"idempotent,omitempty"`
 	// Retried means that an earlier attempt may have worked, whatever this one does.
@@ -189,9 +194,10 @@ const (
 	featureInPerson feature = "in_person" // See need.InPerson.
 	featurePreview  feature = "preview"   // See [Action.Preview].
 	featureOnce     feature = "once"      // See [Action.Once].
+	featureBatch    feature = "batch"     // A batch, or an item of one.
 )
 
-var knownFeatures = []feature{featureInPerson, featurePreview, featureOnce}
+var knownFeatures = []feature{featureInPerson, featurePreview, featureOnce, featureBatch}
 
 // featuresUsed returns what a reader of r must know.
 func (r *record) featuresUsed() []feature {
@@ -204,6 +210,9 @@ func (r *record) featuresUsed() []feature {
 	}
 	if r.Once > 0 {
 		used = append(used, featureOnce)
+	}
+	if r.isBatch() || r.isItem() {
+		used = append(used, featureBatch)
 	}
 	return used
 }
@@ -243,6 +252,9 @@ func (r *record) rejectedByPerson() bool {
 // followed reports whether someone outside the chat knows of r, and so should
 // hear how it goes on.
 func (r *record) followed() bool {
+	if r.isItem() {
+		return r.Followed // Its ballots are its batch's, and so are its followers.
+	}
 	return r.Queued || r.Followed || slices.ContainsFunc(r.Ballots, func(b ballot) bool { return b.Via == ViaReviewer })
 }
 

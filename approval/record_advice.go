@@ -32,6 +32,8 @@ func (r *record) failure() *Error {
 	switch {
 	case r.State == StateFailed && r.NotApplied:
 		return e.withRan(RanNo).withNext("Fix the cause and start again, or tell the user.")
+	case r.RanInPart:
+		return e.withRan(RanMaybe).withNext("Repeat the call that applies the batch, which runs nothing more, to see which items ran.")
 	case r.GivenUp:
 		return e.withNext("The user has agreed to go on. Start afresh to run it again.")
 	case r.Withdrawn && !r.rejectedByPerson():
@@ -44,6 +46,12 @@ func (r *record) failure() *Error {
 
 // advice says what r's caller should do next, in any state.
 func (r *record) advice(now kv.Instant) string {
+	switch {
+	case r.isItem() && r.State.Waiting():
+		return "This item has not run. It is decided and run with its batch, " + r.Batch + "."
+	case r.isBatch() && r.State.Waiting() && r.State != StatePending:
+		return "Pass its ticket to the tool that applies a batch of " + r.Tool + ". That runs the items which have not run, and reports on each."
+	}
 	switch r.State {
 	case StatePlanned:
 		return "Nothing has run. " + r.howToRun()

@@ -24,6 +24,8 @@ type change struct {
 	events []*Event
 	// ops are written too, and their conditions must hold.
 	ops []store.Op
+	// leftOut holds the votes that leave items out of a batch, by item.
+	leftOut map[string]Vote
 	// refund gives the request's charges back.
 	refund bool
 	// forceWrite makes [records.update] write although there is no event.

@@ -17,6 +17,10 @@ import (
 func (s *records) commit(caller context.Context, changes ...*change) error {
 	ctx, cancel := kv.Detach(caller)
 	defer cancel()
+	changes, err := s.withItemChanges(ctx, changes)
+	if err != nil {
+		return err
+	}
 	w, err := s.prepare(ctx, changes)
 	if err != nil {
 		return err
@@ -49,7 +53,7 @@ func (s *records) prepare(ctx context.Context, changes []*change) (*write, error
 	w := &write{changes: changes, maxOpen: s.maxOpen}
 	for _, ch := range changes {
 		r := ch.rec
-		if err := checkMove(ch.old.State, r.State); err != nil {
+		if err := ch.checkMove(); err != nil {
 			return nil, err
 		}
 		if ch.refund {
@@ -67,6 +71,15 @@ func (s *records) prepare(ctx context.Context, changes []*change) (*write, error
 		w.notBefore = max(w.notBefore, ch.now, r.LastEventTime+1)
 	}
 	return w, nil
+}
+
+func (ch *change) checkMove() error {
+	from := ch.old.State
+	to := ch.rec.State
+	if ch.rec.isBatch() && from.Waiting() && (to == StateApplied || to == StateFailed) {
+		return nil // It waits while its items run.
+	}
+	return checkMove(from, to)
 }
 
 // build returns the write's operations, once its events have their stamps.

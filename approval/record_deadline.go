@@ -23,6 +23,13 @@ func (r *record) overdue(now kv.Instant) bool {
 // contradict.
 func (s *records) catchUp(ctx context.Context, r *record) (*record, error) {
 	for s.beforeAbandonedClaim(r) != nil || r.overdue(s.space.Now()) {
+		if r.isBatch() {
+			// Its last item may have ended with no call there to notice.
+			var err error
+			if r, err = s.closeBatch(ctx, r, r.grantByVotes()); err != nil {
+				return r, err
+			}
+		}
 		latest, err := s.update(ctx, r, func(ch *change) error {
 			if before := s.beforeAbandonedClaim(ch.rec); before != nil {
 				ch.undoClaim(before)

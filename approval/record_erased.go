@@ -18,7 +18,7 @@ func (r *record) erasedCopy() *record {
 		ID: r.ID, Caller: r.Caller, Tool: r.Tool, Advisory: r.Advisory, Ticketless: r.Ticketless,
 		Shape: r.Shape, Version: r.Version, Scopes: r.Scopes, IdempotencyKey: r.IdempotencyKey,
 		Amounts: r.Amounts, Risk: r.Risk, Created: r.Created, ApprovalTTL: r.ApprovalTTL,
-		Summary: auditlog.ErasedSummary,
+		Items: r.Items, Batch: r.Batch, Summary: auditlog.ErasedSummary,
 		// Tickets are bound to it. It confirms no guess, since its salt goes with the body.
 		Digest: r.Digest,
 		// These go later: see [change.dropFingerprints].
@@ -28,7 +28,7 @@ func (r *record) erasedCopy() *record {
 		State: r.State, Client: r.Client, Once: r.Once, SameAs: r.SameAs, OtherCalls: r.OtherCalls,
 		Expires: r.Expires, Presented: r.Presented, Asked: r.Asked, Queued: r.Queued, Followed: r.Followed,
 		EarlierForms: r.EarlierForms, Grounds: r.Grounds, Grant: r.Grant, Charges: r.Charges, Attempt: r.Attempt, RetryKey: r.RetryKey,
-		Finished: r.Finished, NotApplied: r.NotApplied, Withdrawn: r.Withdrawn, GivenUp: r.GivenUp,
+		Finished: r.Finished, NotApplied: r.NotApplied, Withdrawn: r.Withdrawn, GivenUp: r.GivenUp, RanInPart: r.RanInPart,
 		OutcomeUndelivered: r.OutcomeUndelivered, Erased: r.Erased, LastEventTime: r.LastEventTime,
 	}
 	kept.Need = need{

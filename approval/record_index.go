@@ -50,6 +50,7 @@ func (ch *change) appendIndexOps(ops []store.Op, maxOpen int) []store.Op {
 	}
 
 	switch {
+	case r.isBatch(): // Its items are counted.
 	case from == "" && r.State.open():
 		ops = append(ops, store.Add(r.openCountKey(keys), 1, nil).IfBetween(0, int64(maxOpen)-1))
 	case !from.open() && r.State.open():
@@ -84,6 +85,9 @@ func (ch *change) appendFirstWrite(ops []store.Op) []store.Op {
 
 // listingEntries returns r's keys in the listings of a state, or of any state.
 func (r *record) listingEntries(keys kv.Keys, state State) []string {
+	if r.isItem() && state != StateUnknown {
+		return nil // Its batch stands for it, unless someone must resolve it.
+	}
 	place := r.Created.Key() + r.ID
 	entries := make([]string, 0, 6)
 	entries = append(entries,
@@ -112,7 +116,7 @@ func (r *record) stateEntries(keys kv.Keys) []string {
 			entries = append(entries, prefix+r.Finished.Key()+r.ID)
 		}
 	}
-	if r.rejectedByPerson() {
+	if r.rejectedByPerson() && !r.isItem() {
 		entries = append(entries, r.rejectionsPrefix(keys)+r.Finished.Key()+r.ID)
 	}
 	if r.State == StatePending && r.RemindAt != 0 {

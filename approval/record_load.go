@@ -34,7 +34,11 @@ func (s *records) load(ctx context.Context, id string) (*record, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := s.decode(entries[0])
+	return s.decodeWhole(entries[0], entries[1])
+}
+
+func (s *records) decodeWhole(recordEntry, bodyEntry store.Entry) (*record, error) {
+	r, err := s.decode(recordEntry)
 	if err != nil {
 		return nil, err
 	}
@@ -42,9 +46,9 @@ func (s *records) load(ctx context.Context, id string) (*record, error) {
 		r.body = &body{}
 		return r, nil
 	}
-	r.body = parseBody(entries[1].Value, r.Digest)
+	r.body = parseBody(bodyEntry.Value, r.Digest)
 	if r.body == nil {
-		return nil, &kv.UnreadableError{Key: entries[1].Key, Cause: errors.New("it does not match its digest")}
+		return nil, &kv.UnreadableError{Key: bodyEntry.Key, Cause: errors.New("it does not match its digest")}
 	}
 	return r, nil
 }

@@ -18,7 +18,8 @@ type need struct {
 	InPerson       bool   `json:"in_person,omitempty"`
 	InPersonReason string `json:"in_person_reason,omitempty"`
 	// Repeats is the id of a request that this one repeats within Once. Only a
-	// ballot that names it counts, and nothing stands in.
+	// ballot that names it counts, and nothing stands in. A batch has those of
+	// its items, with commas between.
 	Repeats string `json:"repeats,omitempty"`
 	// Reason is the policy's. See [need.why].
 	Reason    string   `json:"reason,omitempty"`
@@ -63,7 +64,9 @@ func (n need) raise(other need) (need, bool) {
 // why says why a person is needed.
 func (n need) why() string {
 	var reasons []string
-	if n.Repeats != "" {
+	if strings.Contains(n.Repeats, ",") {
+		reasons = append(reasons, "it repeats several requests that may have run")
+	} else if n.Repeats != "" {
 		reasons = append(reasons, "it repeats request "+n.Repeats+", which may have run")
 	}
 	for _, reason := range []string{n.InPersonReason, n.Reason} {
@@ -94,7 +97,17 @@ func (n need) allowsStandIn() bool {
 }
 
 // coveredBy reports whether b's voter knew of the repeat, if there is one.
-func (n need) coveredBy(b ballot) bool { return n.Repeats == "" || b.Repeats == n.Repeats }
+func (n need) coveredBy(b ballot) bool { return namesAll(b.Repeats, n.Repeats) }
+
+// namesAll reports whether one list of request ids has all those of another.
+func namesAll(named, wanted string) bool {
+	for id := range strings.SplitSeq(wanted, ",") {
+		if !strings.Contains(named, id) {
+			return false
+		}
+	}
+	return true
+}
 
 // ballotsCovering returns the ballots that [need.coveredBy] accepts.
 func (n need) ballotsCovering(ballots []ballot) []ballot {

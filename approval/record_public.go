@@ -27,6 +27,8 @@ func (r *record) request(server string) Request {
 		Amounts:        maps.Clone(r.Amounts),
 		Risk:           r.assessment(),
 		Digest:         r.Digest,
+		ItemCount:      len(r.Items),
+		BatchID:        r.Batch,
 		SameAs:         r.SameAs.clone(),
 		Reason:         r.Need.why(),
 		Reviewers:      slices.Clone(r.Need.Reviewers),
@@ -46,7 +48,7 @@ func (r *record) request(server string) Request {
 	if r.State.claimed() {
 		out.LeaseUntil = r.Attempt.Lease.Time()
 	}
-	if r.body != nil {
+	if r.body != nil && !r.isBatch() {
 		out.Arguments = slices.Clone(r.body.shownArgs)
 		out.Plan = slices.Clone(r.body.shownEffect)
 		out.PlanIsDetails = r.body.showsDetails()
@@ -56,6 +58,14 @@ func (r *record) request(server string) Request {
 		out.GuessedCount = r.body.notes.GuessedCount
 	}
 	return out
+}
+
+// setItems makes the request of a batch whole.
+func (r *Request) setItems(items []*record, server string) {
+	for _, item := range items {
+		r.Items = append(r.Items, item.request(server))
+	}
+	r.Plan = showItems(items, func(b *body) []byte { return b.shownEffect })
 }
 
 func (r *record) votes() []Vote {
@@ -88,6 +98,7 @@ func (r *record) event(kind EventKind) *Event {
 		Amounts:   r.Amounts,
 		Risk:      r.Risk.Level,
 		Client:    r.Client,
+		BatchID:   r.Batch,
 		Task:      r.Task,
 		SameAs:    r.SameAs,
 		Via:       r.Grant.Via,

@@ -106,15 +106,19 @@ func (s *records) findTwins(ctx context.Context, r *record, once time.Duration) 
 }
 
 // refreshTwins brings up to date what r says of its twins, for a reader or a
-// reviewer. r must wait, and be the caller's own copy.
+// reviewer. r must wait, and be the caller's own copy. A batch is left as it
+// is, since its twins take more reading: see [records.refreshItems].
 func (s *records) refreshTwins(ctx context.Context, r *record) error {
+	if r.isBatch() {
+		return nil
+	}
 	found, err := s.findTwins(ctx, r, r.Once)
 	if err != nil {
 		return err
 	}
 	r.SameAs = found.sameAs()
 	// How a claimed twin ends is yet to be seen, and an approved request is judged when it starts.
-	if found.claimed == nil && r.State != StateApproved {
+	if found.claimed == nil && (r.State != StateApproved || r.isItem()) {
 		r.Need = r.Need.asRepeatOf(found.repeats)
 		r.Ballots = r.Need.ballotsCovering(r.Ballots)
 	}

@@ -2,6 +2,7 @@ package approval
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/planapply/planapply/risk"
@@ -46,6 +47,13 @@ type Request struct {
 	// [View.Get] and a [Prompt] fill them in.
 	Budgets []Usage `json:"budgets,omitempty"`
 
+	// ItemCount is set for a batch, whose Amounts are its items' totals and whose
+	// Risk is their highest. Listings leave out its Items.
+	ItemCount int       `json:"item_count,omitempty"`
+	Items     []Request `json:"items,omitempty"`
+	// BatchID is set for an item of a batch. Only an unknown or running one is listed.
+	BatchID string `json:"batch_id,omitempty"`
+
 	// SameAs is set if this may be a repeat. See [Review.Repeats].
 	SameAs *SameAs `json:"same_as,omitempty"`
 
@@ -76,6 +84,21 @@ type Request struct {
 	// LeaseUntil is how long a running or unknown request's attempt is taken to be alive.
 	LeaseUntil time.Time `json:"lease_until,omitzero"`
 	FinishedAt time.Time `json:"finished_at,omitzero"`
+}
+
+// Repeats returns what [Review.Repeats] must say for a reviewer who was shown r
+// and its Items.
+func (r Request) Repeats() string {
+	if r.ItemCount == 0 && r.SameAs != nil {
+		return r.SameAs.RequestID
+	}
+	var ids []string
+	for _, item := range r.Items {
+		if item.State.Waiting() && item.SameAs != nil && !item.SameAs.State.Waiting() {
+			ids = append(ids, item.SameAs.RequestID)
+		}
+	}
+	return strings.Join(ids, ",")
 }
 
 // SameAs names another request of the same caller, action and effect, which

@@ -3,6 +3,7 @@ package approval
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/planapply/planapply/approval/internal/kv"
@@ -24,8 +25,11 @@ type Review struct {
 	// Repeats is the id in the [Request.SameAs] that the reviewer was shown. An
 	// approval of a repeat under [Action.Once] counts only if it names the request
 	// that is repeated. Any other is dropped with no error, and the request stays
-	// pending and says why.
+	// pending and says why. [Request.Repeats] gives it for a batch too.
 	Repeats string
+	// LeaveOut are the ids of items that [Gate.Approve] rejects for good, in
+	// approving the rest of their batch.
+	LeaveOut []string
 	// Overrule lets [Gate.Reject] stop a request that is approved and has not
 	// started. Without it the first decision stands.
 	Overrule bool
@@ -43,7 +47,7 @@ func (g *Gate) Approve(ctx context.Context, requestID string, review Review) err
 	return g.decide(ctx, requestID, review, g.reviewers.checkReview, func(ch *change) error {
 		r := ch.rec
 		if r.State == StatePlanned || r.State == StatePending {
-			if err := g.records.refreshTwins(ctx, r); err != nil {
+			if err := g.refreshForApproval(ctx, ch, review); err != nil {
 				return err
 			}
 		}
@@ -66,6 +70,30 @@ func (g *Gate) Approve(ctx context.Context, requestID string, review Review) err
 		ch.castVote(b, cmp.Or(r.Asked, r.Created))
 		return nil
 	})
+}
+
+// refreshForApproval looks up what the request repeats, and takes the items that
+// the review leaves out of it.
+func (g *Gate) refreshForApproval(ctx context.Context, ch *change, review Review) error {
+	r := ch.rec
+	ch.leftOut = map[string]Vote{}
+	for _, id := range review.LeaveOut {
+		if !slices.Contains(r.Items, id) {
+			return newReviewError(ErrInvalidArguments, "%.40q is not an item of this request", id)
+		}
+		vote := review.ballot(r, DecisionReject).Vote
+		vote.Time = ch.now.Time()
+		ch.leftOut[id] = vote
+	}
+	if !r.isBatch() {
+		return g.records.refreshTwins(ctx, r)
+	}
+	items, err := g.records.refreshItems(ctx, r, ch.leftOut)
+	remains := func(item *record) bool { return item.State.Waiting() && !slices.Contains(review.LeaveOut, item.ID) }
+	if err == nil && !slices.ContainsFunc(items, remains) {
+		return newReviewError(ErrInvalidArguments, "no item would be left to approve; reject the batch instead")
+	}
+	return err
 }
 
 // Reject ends a request that has not been approved. One rejection is enough,
@@ -150,9 +178,8 @@ func (g *Gate) decide(ctx context.Context, id string, review Review, check revie
 func (review Review) ballot(r *record, d Decision) ballot {
 	vote := Vote{By: review.By.clone(), Decision: d, Via: ViaReviewer, Reason: keptReason(review.Reason)}
 	b := ballot{Vote: vote, Phrase: r.Need.Phrase, Together: review.together}
-	if kv.LooksLikeID(review.Repeats) {
-		b.Repeats = review.Repeats
-	}
+	named := slices.DeleteFunc(strings.Split(review.Repeats, ","), func(id string) bool { return !kv.LooksLikeID(id) })
+	b.Repeats = strings.Join(named[:min(len(named), max(1, len(r.Items)))], ",")
 	return b
 }
 

@@ -65,6 +65,8 @@ func (g *Gate) checkReviewer(ctx context.Context, id string, who Principal) (Ref
 func (r *record) checkApprover(by Principal) error {
 	hasApproved := slices.ContainsFunc(r.Ballots, func(b ballot) bool { return b.By.is(by) && r.counts(b) })
 	switch {
+	case r.isItem():
+		return errIsItem(r)
 	case !r.State.Waiting() || r.State == StateApproved:
 		return errTooLate(r)
 	case r.Need.hasQuorum() && !r.fitsQuorum(by):
@@ -77,6 +79,8 @@ func (r *record) checkApprover(by Principal) error {
 
 func (r *record) checkRejecter(by Principal, overrule bool) error {
 	switch {
+	case r.isItem():
+		return errIsItem(r)
 	case !r.State.Waiting() || r.State == StateApproved && !overrule:
 		return errTooLate(r)
 	case r.Need.hasQuorum() && !r.fitsQuorum(by) && !by.is(r.Caller):

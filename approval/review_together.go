@@ -29,6 +29,8 @@ type Together struct {
 // can. Such a request has something that a line in a list does not show.
 func (r Request) WhyAlone() string {
 	switch {
+	case r.ItemCount > 0:
+		return "it is a batch"
 	case r.SameAs != nil:
 		return "it repeats another request"
 	case r.Phrase != "":

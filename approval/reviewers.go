@@ -20,6 +20,9 @@ func (rv *reviewers) allow(ctx context.Context, who Principal, r *record) (bool,
 	if rv.canReview == nil {
 		return true, nil
 	}
+	if r.isBatch() {
+		return rv.allowItems(ctx, who, r)
+	}
 	// The hook is shown the arguments and the plan.
 	if r.body == nil && r.stored() {
 		var err error
@@ -40,6 +43,21 @@ func (rv *reviewers) allow(ctx context.Context, who Principal, r *record) (bool,
 		return false, newCallError(ErrUnavailable, "the server could not check the reviewer").withCause(err)
 	}
 	return allowed, nil
+}
+
+// allowItems asks CanReview about each item, since the hook is written for one
+// call. A batch whose items have all been pruned is shown to nobody.
+func (rv *reviewers) allowItems(ctx context.Context, who Principal, batch *record) (bool, error) {
+	items, err := rv.records.loadItems(ctx, batch)
+	if err != nil {
+		return false, err
+	}
+	for _, item := range items {
+		if allowed, err := rv.allow(ctx, who, item); err != nil || !allowed {
+			return false, err
+		}
+	}
+	return len(items) > 0, nil
 }
 
 // checkReview makes the checks that every decision shares.

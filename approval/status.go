@@ -59,8 +59,8 @@ func (v View) status(ctx context.Context, id string, wait time.Duration) (Status
 		return Status{}, err
 	}
 	status.Next = r.withWarning(r.advice(g.space.Now()), status.Request.SameAs)
-	// An attached gate has no keys.
-	if !r.Ticketless && g.ring != nil && (r.State == StatePending || r.State == StateApproved) {
+	hasTicket := !r.Ticketless && !r.isItem()
+	if hasTicket && r.State.Waiting() && !r.isUnusedPlan() && g.ring != nil { // An attached gate has no keys.
 		if status.Ticket, err = g.sealTicket(r); err != nil {
 			return Status{}, err
 		}
@@ -84,6 +84,8 @@ func (g *Gate) Withdraw(ctx context.Context, requestID string, who Principal) er
 	}
 	_, err = g.records.updateCurrent(ctx, r, func(ch *change) error {
 		switch {
+		case ch.rec.isItem():
+			return errIsItem(ch.rec)
 		case ch.rec.Withdrawn:
 		case !ch.rec.State.Waiting():
 			refusal := errTooLate(ch.rec)

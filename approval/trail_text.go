@@ -16,6 +16,7 @@ func partEvent(e *Event) (facts, text Event) {
 	move(&facts.Server, &text.Server)
 	move(&facts.Kind, &text.Kind)
 	move(&facts.RequestID, &text.RequestID)
+	move(&facts.BatchID, &text.BatchID)
 	move(&facts.State, &text.State)
 	move(&facts.Tenant, &text.Tenant)
 	move(&facts.Principal, &text.Principal)

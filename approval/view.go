@@ -91,9 +91,22 @@ func (v View) whole(ctx context.Context, r *record) (Request, error) {
 	if err != nil {
 		return Request{}, err
 	}
+	var items []*record
+	if r.isBatch() {
+		r = new(*r)
+		if items, err = v.g.records.refreshItems(ctx, r, nil); err != nil {
+			return Request{}, err
+		}
+	}
 	request := r.request(v.g.opts.Name)
+	if r.isBatch() {
+		request.setItems(items, v.g.opts.Name)
+	}
 	if v.role == roleCaller {
 		request.Result = r.Result
+		for i, item := range items {
+			request.Items[i].Result = item.Result
+		}
 	}
 	if !r.State.Waiting() {
 		return request, nil

@@ -27,6 +27,7 @@ func init() {
 
 // eachRecord calls visit for the requests in view, oldest first, until it returns
 // false. It leaves out erased ones, and plans that expired unused and so prompted nobody.
+// A batch is visited as its items.
 func (v View) eachRecord(ctx context.Context, visit func(*record) bool) error {
 	if err := v.checkIdentity(); err != nil {
 		return err
@@ -42,9 +43,17 @@ func (v View) eachRecord(ctx context.Context, visit func(*record) bool) error {
 		if err != nil {
 			return err
 		}
-		unused := r.State == StateExpired && !r.Presented
-		if !unused && r.Erased == 0 && !visit(r) {
-			return nil
+		calls := []*record{r}
+		if r.isBatch() {
+			if calls, err = v.g.records.loadItems(ctx, r); err != nil {
+				return err
+			}
+		}
+		for _, r := range calls {
+			unused := r.State == StateExpired && !r.Presented
+			if !unused && r.Erased == 0 && !visit(r) {
+				return nil
+			}
 		}
 	}
 	return nil

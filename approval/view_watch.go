@@ -142,7 +142,7 @@ func (w *watcher) examine(ctx context.Context, id string) (Request, bool, error)
 	if v.g.records.goneOrUnreadable(ctx, err) {
 		return Request{}, false, nil
 	}
-	if err != nil || r.State != StatePending {
+	if err != nil || r.State != StatePending || r.isItem() {
 		return Request{}, false, err
 	}
 	w.seen[id] = true

@@ -30,6 +30,10 @@ type PairOptions struct {
 	// The server cannot see that prompt: use this only with clients that you
 	// know to show it. It never counts as a reviewer or a typed phrase.
 	ClientPrompt bool
+
+	// Batch adds two more tools, whose names end in _batch. They plan and apply
+	// up to 500 calls under one ticket and one approval. See [approval.Op.PlanBatch].
+	Batch bool
 }
 
 // AddPair adds an action as two tools. NAME_plan computes the effect and
@@ -68,6 +72,9 @@ func AddPair[In, E, R any](a *Adapter, action approval.Action[In, E, R], opts *P
 	a.server.AddTool(plan, a.handlerWithSecrets(action.Name, secretsOf[In](action.Secrets), input, p.plan))
 	// Some clients add keys of their own to every call. The ticket alone says what runs.
 	a.server.AddTool(apply, a.handler(action.Name, ticketInput.Open(), p.apply))
+	if o.Batch {
+		mustRegister("AddPair", action.Name, addBatchTools(a, &p, action, plan, apply, input))
+	}
 }
 
 const (
@@ -118,14 +125,18 @@ func (p *pair[In, E, R]) plan(ctx context.Context, x *exchange, args []byte) (*m
 	if err != nil {
 		return nil, err
 	}
-	reply := planReply{
+	return success(newPlanReply(x.adapter, plan, p.applyName))
+}
+
+func newPlanReply[E any](a *Adapter, plan approval.Plan[E], applyName string) *planReply {
+	reply := &planReply{
 		RequestID: plan.RequestID, Ticket: plan.Ticket, Summary: plan.Summary, Plan: plan.Shown, Risk: riskOf(plan.Risk),
-		NeedsApproval: plan.NeedsApproval, SameAs: plan.SameAs, ExpiresAt: plan.ExpiresAt.UTC().Format(time.RFC3339), Next: p.next(plan),
+		NeedsApproval: plan.NeedsApproval, SameAs: plan.SameAs, ExpiresAt: plan.ExpiresAt.UTC().Format(time.RFC3339), Next: nextAfter(plan, applyName),
 	}
 	if hasStarted(plan) { // Its deadline was for starting, and the ticket still fetches its outcome.
-		reply.ExpiresAt = x.adapter.engine.Now().Add(x.adapter.engine.TicketTTL).UTC().Format(time.RFC3339)
+		reply.ExpiresAt = a.engine.Now().Add(a.engine.TicketTTL).UTC().Format(time.RFC3339)
 	}
-	return success(&reply)
+	return reply
 }
 
 // hasStarted reports whether a plan is an earlier request that is running or unknown.
@@ -133,16 +144,16 @@ func hasStarted[E any](plan approval.Plan[E]) bool {
 	return plan.SameAs != nil && plan.SameAs.RequestID == plan.RequestID && !plan.SameAs.State.Waiting()
 }
 
-func (p *pair[In, E, R]) next(plan approval.Plan[E]) string {
+func nextAfter[E any](plan approval.Plan[E], applyName string) string {
 	if hasStarted(plan) {
-		return plan.Warning + " It may have taken effect. For its outcome, call " + p.applyName +
+		return plan.Warning + " It may have taken effect. For its outcome, call " + applyName +
 			" with this ticket and summary; that does not run it twice. Do not do it another way."
 	}
 	opening := "Nothing has run yet."
 	if plan.Warning != "" {
 		opening = plan.Warning + " This request has not run."
 	}
-	next := opening + " To run it, call " + p.applyName + " with this ticket and summary before expires_at."
+	next := opening + " To run it, call " + applyName + " with this ticket and summary before expires_at."
 	if plan.NeedsApproval {
 		who := "a person"
 		if len(plan.Reviewers) > 0 {

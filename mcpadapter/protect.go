@@ -111,6 +111,9 @@ func (p *protector) hides(t *mcp.Tool) bool {
 	if matches(p.opts.Disabled, t.Name) {
 		return true
 	}
+	if single, isBatch := singleOf(t); isBatch && matches(p.opts.Disabled, single) {
+		return true
+	}
 	if isStatusTool(t) {
 		return false // These write only the gate's own records, and callers still need to follow and end their requests.
 	}

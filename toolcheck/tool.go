@@ -59,7 +59,7 @@ func (t tool) gated() bool {
 // plans reports whether t is the first half of a pair, whose name is that of
 // the effect which it does not cause.
 func (t tool) plans() bool {
-	return t.marker() == "plan" && t.hints.ReadOnlyHint && strings.HasSuffix(t.Name, "_plan")
+	return t.marker() == "plan" && t.hints.ReadOnlyHint && strings.HasSuffix(strings.TrimSuffix(t.Name, "_batch"), "_plan")
 }
 
 func (t tool) saysDestructive() bool {

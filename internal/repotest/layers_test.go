@@ -21,7 +21,7 @@ var layers = [][]string{
 	{".", "ticket", "risk", "internal/glob", "internal/jsontype", "internal/money"},
 	{"internal/exactjson"},
 	{"internal/redact", "internal/safetext"},
-	{"internal/ask", "internal/schema", "internal/toollist"},
+	{"internal/ask", "internal/itemlist", "internal/schema", "internal/toollist"},
 	{"internal/pinshelf", "internal/policyfile"},
 	{"internal/pins"},
 

@@ -96,6 +96,8 @@ var points = []point{beforeClaim, beforeEffect, duringEffect, afterEffect, after
 
 type haltKey point
 
+type haltInKey struct{}
+
 // pass halts if the call was told to halt at p.
 func pass(ctx context.Context, p point) {
 	if halt, ok := ctx.Value(haltKey(p)).(func()); ok {
@@ -111,6 +113,9 @@ type command struct {
 	Request string
 	Ticket  string
 	HaltAt  point
+	// Batch is what "plan batch" plans. "apply batch" halts only in the item named HaltIn.
+	Batch  []payment
+	HaltIn string
 }
 
 type reply struct {
@@ -124,6 +129,7 @@ type reply struct {
 	Receipt  string
 	Replayed bool
 	State    approval.State
+	Items    []approval.Code
 }
 
 type payment struct {
@@ -184,6 +190,9 @@ func pay(ledger io.Writer) approval.Action[payment, payment, string] {
 			return approval.Ask("it is money"), nil
 		},
 		Apply: func(ctx context.Context, c approval.Call, p payment) (string, error) {
+			if only, ok := ctx.Value(haltInKey{}).(string); ok && only != p.Name {
+				ctx = context.Background()
+			}
 			_, beginErr := fmt.Fprintln(ledger, "begin", p.Name)
 			pass(ctx, duringEffect)
 			_, endErr := fmt.Fprintln(ledger, "end", p.Name)
@@ -224,6 +233,20 @@ func (s *server) handle(cmd command) reply {
 		res.RequestID, r.Ticket = p.RequestID, p.Ticket
 	case "apply":
 		res, err = s.op.Apply(ctx, ana, cmd.Ticket, nil)
+	case "plan batch":
+		var p approval.Plan[[]payment]
+		p, err = s.op.PlanBatch(ctx, ana, cmd.Batch, nil)
+		res.RequestID, r.Ticket = p.RequestID, p.Ticket
+	case "apply batch":
+		var batch approval.BatchResult[string]
+		batch, err = s.op.ApplyBatch(context.WithValue(ctx, haltInKey{}, cmd.HaltIn), ana, cmd.Ticket, nil)
+		for _, item := range batch.Items {
+			code := ok
+			if e, failed := errors.AsType[*approval.Error](item.Err); failed {
+				code = e.Code
+			}
+			r.Items = append(r.Items, code)
+		}
 	case "run":
 		res, err = s.op.Run(ctx, ana, cmd.Payment, nil)
 	case "approve":

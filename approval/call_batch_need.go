@@ -1,0 +1,129 @@
+package approval
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/planapply/planapply/approval/store"
+)
+
+// This file has the two halves of a batch's authorisation, both of which
+// [call.authorize] calls. The batch needs whatever its items need, together. An
+// item then runs only while its batch stands approved, on the batch's ballots,
+// which it checks against its own need like any request.
+
+// forItem returns the call that serves one item of this call's batch. It asks
+// nobody, and nothing stands in for a person.
+func (c *call) forItem(item *record) *call {
+	opts := CallOptions{Task: c.opts.Task, Client: c.opts.Client, NoPause: true}
+	return &call{g: c.g, act: c.act, who: c.who, began: c.began, opts: opts, rec: item}
+}
+
+// batchNeeds adds up the needs of the items that want a person.
+type batchNeeds struct {
+	sum   need
+	count int
+	first string // The first item's reason.
+}
+
+func (b *batchNeeds) add(n need) {
+	b.count++
+	if b.first == "" {
+		b.first = n.Reason
+	}
+	b.sum, _ = b.sum.raise(n)
+	b.sum.InPerson = b.sum.InPerson || n.InPerson
+}
+
+func (b *batchNeeds) together() need {
+	n := b.sum
+	n.Reason = ""
+	switch {
+	case b.count == 1:
+		n.Reason = "1 of its items needs approval"
+	case b.count > 1:
+		n.Reason = fmt.Sprintf("%d of its items need approval", b.count)
+	}
+	if b.first != "" {
+		n.Reason += " (" + b.first + ")"
+	}
+	return n
+}
+
+// judgeItems is [call.judge] for a batch. It authorises each waiting item as if
+// nobody had approved it, and leaves the items in c.items.
+func (c *call) judgeItems(ctx context.Context) (judgement, error) {
+	items, err := c.g.records.loadItems(ctx, c.rec)
+	if err != nil {
+		return judgement{}, err
+	}
+	var needs batchNeeds
+	c.itemsQuietUntil = 0
+	for i, r := range items {
+		if !r.State.Waiting() {
+			continue
+		}
+		item := c.forItem(r)
+		found, err := item.authorize(ctx)
+		if err != nil {
+			return judgement{}, err
+		}
+		if found.denial != "" || found.claimedTwin != nil {
+			continue // It is told so in its turn, and holds up no other.
+		}
+		items[i] = new(*item.rec)
+		items[i].Need = found.need
+		if item.twins != nil {
+			items[i].SameAs = item.twins.sameAs()
+		}
+		if found.permit == nil {
+			needs.add(found.need)
+			c.itemsQuietUntil = max(c.itemsQuietUntil, found.history.quietUntil)
+		}
+	}
+	c.items = items
+	return judgement{need: needs.together()}, nil
+}
+
+// checkItems adds to found what the judged items must be shown for.
+func (c *call) checkItems(found *authorization) {
+	found.noteRepeats(repeatsOf(c.items))
+}
+
+// A batchTurn is what an item's call knows of its batch, once that may run.
+type batchTurn struct {
+	batch *record
+	// byStandIn means that the client's own prompt or [RunUnconfirmed] let it.
+	byStandIn bool
+}
+
+// ballotsOfBatch returns the ballots of a waiting item, which are those of its
+// batch, and the condition that keeps them so until the claim.
+func (c *call) ballotsOfBatch(ctx context.Context) ([]ballot, []store.Op, error) {
+	if c.turn == nil {
+		return nil, nil, nil // Its batch is asking what it needs.
+	}
+	batch, err := c.g.records.reload(ctx, c.turn.batch)
+	if err != nil {
+		return nil, nil, err
+	}
+	c.turn.batch = batch
+	stands := !batch.Need.Person || batch.approved() || c.turn.byStandIn && batch.Need.allowsStandIn()
+	if !stands || !batch.State.Waiting() || batch.overdue(c.g.space.Now()) {
+		return nil, nil, errNotItsTurn()
+	}
+	unchanged := store.Check(c.g.space.Keys.Record(batch.ID)).If(batch.version)
+	return batch.Ballots, []store.Op{unchanged}, nil
+}
+
+func errNotItsTurn() *Error {
+	return newCallError(ErrPending, "its batch has changed, or does not have the approval that this item needs").
+		withNext("Apply the batch again.").withoutEvent()
+}
+
+// errIsItem refuses what can be done only to a whole batch.
+func errIsItem(r *record) *Error {
+	e := newReviewError(ErrInvalidArguments, "this is an item of batch %s, which is decided, run and withdrawn as a whole", r.Batch)
+	e.RequestID = r.ID
+	return e
+}
