@@ -63,7 +63,7 @@ func (e EchoSet) addNode(n *exactjson.Node, t reflect.Type) {
 		if t != nil && t.Kind() == reflect.Slice { // Bytes, which the tool has decoded.
 			decoded, _ := base64.StdEncoding.DecodeString(n.Text)
 			e.addText(string(decoded))
-			e.addText(fmt.Sprint(decoded))
+			e.addText(fmt.Sprintf("%d", decoded)) // As %v prints a field of bytes.
 		}
 	}
 	keysAreData := n.Kind == exactjson.Object && (t == nil || t.Kind() != reflect.Struct)
