@@ -148,5 +148,5 @@ func TestServeOffersNoToolThatDecides(t *testing.T) {
 		require.NoError(t, err)
 		names = append(names, tool.Name)
 	}
-	assert.ElementsMatch(t, []string{"check_status", "request_approval"}, names)
+	assert.ElementsMatch(t, []string{"check_status", "request_approval", "withdraw_request"}, names)
 }

@@ -25,7 +25,7 @@ func before(n *notebook) *mcp.Server {
 // after has the same tool and handler. With nil options every call would ask.
 func after(n *notebook, gate *approval.Gate) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "notes"}, nil)
-	a := mcpadapter.New(server, gate, nil)
+	a := mcpadapter.New(server, gate, &mcpadapter.Options{CallerResolves: true})
 	mcpadapter.AddGuarded(a, deleteTool, n.delete, &mcpadapter.GuardOptions[deleteArgs]{
 		RequiresApproval: deletePolicy,
 		Describe: func(in deleteArgs) approval.Impact {

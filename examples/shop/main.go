@@ -58,10 +58,14 @@ func run() error {
 	}
 	defer gate.Close() // First, since it waits for running effects.
 
+	server := s.server(gate)
+	// Finance may approve a refund long after the chat has ended.
+	go approval.Bind(gate, s.refund()).Work(ctx, &approval.WorkOptions{OnlyPending: true})
+
 	if *useHTTP {
-		return serveHTTP(ctx, s.server(gate), *addr, os.Getenv("SHOP_TOKENS"))
+		return serveHTTP(ctx, server, *addr, os.Getenv("SHOP_TOKENS"))
 	}
-	if err := s.server(gate).Run(ctx, &mcp.StdioTransport{}); ctx.Err() == nil {
+	if err := server.Run(ctx, &mcp.StdioTransport{}); ctx.Err() == nil {
 		return err
 	}
 	return nil

@@ -7,7 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/require"
@@ -68,7 +70,9 @@ func TestLargeRefundOverStdio(t *testing.T) {
 	approve("lee")
 
 	session = start()
-	require.Contains(t, call(t, session, "refund_apply", apply), `"replayed":false`)
+	require.Eventually(t, func() bool {
+		return strings.Contains(call(t, session, "check_status", map[string]string{"request_id": id}), `"state":"applied"`)
+	}, time.Minute, 20*time.Millisecond, "the worker pays it")
 	require.Contains(t, call(t, session, "refund_apply", apply), `"replayed":true`)
 	require.Contains(t, call(t, session, "get_order", orderArgs{"A-1004"}), `"refunded_pence":420000`)
 }

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"fmt"
 	"time"
 
@@ -33,7 +35,7 @@ type receipt struct {
 }
 
 func (s *shop) refund() approval.Action[refundArgs, refund, receipt] {
-	return approval.Action[refundArgs, refund, receipt]{
+	action := approval.Action[refundArgs, refund, receipt]{
 		Name:        "refund",
 		Description: "Refund part or all of an order.",
 		Plan: func(ctx context.Context, _ approval.Call, in refundArgs) (refund, error) {
@@ -51,6 +53,8 @@ func (s *shop) refund() approval.Action[refundArgs, refund, receipt] {
 				Summary:  fmt.Sprintf("Refund %s to %s on order %s", pounds(r.Pence), r.Account, r.Order),
 				Resource: "order:" + r.Order,
 				Amounts:  approval.Amounts{"pence": r.Pence},
+				// Planned again, a paid refund has another Earlier, and so is another effect.
+				Key: fmt.Sprintf("%s/%d", r.Order, r.Pence),
 			}
 		},
 		RequiresApproval: func(_ context.Context, _ approval.Call, r refund) (approval.Verdict, error) {
@@ -69,8 +73,24 @@ func (s *shop) refund() approval.Action[refundArgs, refund, receipt] {
 				c.IdempotencyKey, r.Order, r.Pence, c.Principal.ID)
 			return receipt{RefundID: c.IdempotencyKey}, err
 		},
+		Reconcile: func(ctx context.Context, c approval.Call, _ refund) (receipt, approval.Ran, error) {
+			var paid receipt
+			err := s.db.QueryRowContext(ctx, `SELECT id FROM refunds WHERE id = ?`, c.IdempotencyKey).Scan(&paid.RefundID)
+			if errors.Is(err, sql.ErrNoRows) {
+				// The insert is over by now. A provider may still have a call in its queue,
+				// so a real shop would cancel the key before it answered no.
+				return receipt{}, approval.RanNo, nil
+			}
+			return paid, approval.RanYes, err
+		},
 		Idempotent: true,
+		// For a day, the same amount on the same order needs a person who sees that it is a repeat.
+		Once: 24 * time.Hour,
 	}
+	if s.limitsInFile {
+		action.RequiresApproval = nil
+	}
+	return action
 }
 
 func pounds(pence int64) string { return fmt.Sprintf("£%d.%02d", pence/100, pence%100) }

@@ -42,16 +42,12 @@ func (s *shop) server(gate *approval.Gate) *mcp.Server {
 	s.addLookups(server)
 
 	a := mcpadapter.New(server, gate, nil)
-	refund := s.refund()
-	if s.limitsInFile {
-		refund.RequiresApproval = nil
-	}
-	mcpadapter.AddPair(a, refund, nil)
+	mcpadapter.AddPair(a, s.refund(), nil)
 	mcpadapter.AddSingle(a, s.cancelOrder(), nil)
 	mcpadapter.AddSingle(a, s.changeAddress(), nil)
 	mcpadapter.AddSingle(a, s.sendCampaign(), nil)
 	mcpadapter.AddSingle(a, s.closeAccount(), nil)
-	a.AddStatusTools(nil)
+	a.AddStatusTools(&mcpadapter.StatusOptions{Withdraw: true})
 	return server
 }
 

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"testing"
 	"time"
 
@@ -81,6 +83,29 @@ func TestRefundBudget(t *testing.T) {
 	approvaltest.Refused(t, err, approval.ErrOverBudget, "")
 	d.clock.Advance(25 * time.Hour)
 	approvaltest.NeedsPerson(t, op, ana, refundArgs{"A-1005", 800_01}, "")
+}
+
+func TestALostRefundIsFoundAndNotPaidTwice(t *testing.T) {
+	for rows, loseAfterWriting := range []bool{false, true} {
+		d := newDesk(t)
+		lossy := d.refund()
+		lossy.Apply = func(ctx context.Context, c approval.Call, r refund) (receipt, error) {
+			if loseAfterWriting {
+				_, _ = d.refund().Apply(ctx, c, r)
+			}
+			return receipt{}, errors.New("the line dropped")
+		}
+		_, err := approval.Bind(d.gate, lossy).Run(t.Context(), ana, refundArgs{"A-1002", 10_00}, nil)
+		approvaltest.Refused(t, err, approval.ErrUnknown, "")
+		require.Equal(t, rows, d.writes())
+
+		c := mcptest.Connect(t, d.server, ana, &mcptest.Options{NoForms: true})
+		for range 2 {
+			c.Call("refund_apply", c.Call("refund_plan", refundArgs{"A-1002", 10_00}).ApplyArgs())
+		}
+		require.Equal(t, 1, d.writes())
+		approvaltest.NeedsPerson(t, approval.Bind(d.gate, d.refund()), ana, refundArgs{"A-1002", 10_00}, "repeats request")
+	}
 }
 
 func TestDeclinedRefundWritesNothing(t *testing.T) {

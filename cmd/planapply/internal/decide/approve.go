@@ -89,7 +89,7 @@ Without a terminal it needs --yes, and --phrase if the request has one.`+several
 				return err
 			}
 			review.Phrase = phrase
-			return gate.Approve(ctx, r.ID, review)
+			return approveAsShown(ctx, gate, r, review)
 		})
 	})
 	d.flags(cmd, approval.StatePending)
@@ -140,6 +140,9 @@ func present(k *cli.Keyboard, r approval.Request) {
 	if _, rows := k.Out.Size(); k.Out.Lines-start >= rows-1 {
 		k.Out.Say("This request takes %d lines; scroll up to read them all.", k.Out.Lines-start)
 		k.Out.Hang(r.Risk.Level.String()+" risk: ", safetext.Line(r.Tool, 60)+": "+safetext.Line(r.Summary, 200))
+		if r.SameAs != nil {
+			k.Out.Hang("Repeat: ", describeRepeat(r))
+		}
 	}
 }
 

@@ -111,8 +111,12 @@ func printListing(ctx context.Context, out *terminal.Printer, listed *listing) e
 		}
 		caller := safetext.Line(terminal.Around("", r.Principal.Tenant, "/")+r.Principal.ID, 60)
 		callers[caller] = true
+		summary := r.Summary
+		if r.SameAs != nil {
+			summary = "[repeats " + terminal.Short(r.SameAs.RequestID) + "] " + summary // First, since the end may be cut.
+		}
 		t.Add(terminal.Short(r.ID), string(r.State), r.Risk.Level.String(), terminal.Span(time.Since(r.CreatedAt)),
-			listed.desk.Label(r.Server), caller, safetext.Line(r.Tool, 60), r.Summary)
+			listed.desk.Label(r.Server), caller, safetext.Line(r.Tool, 60), summary)
 	}
 	if len(callers) == 0 {
 		var names []string

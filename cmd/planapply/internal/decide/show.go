@@ -46,6 +46,7 @@ func printRequest(p *terminal.Printer, r approval.Request) {
 		}
 	}
 	field("Summary", r.Summary)
+	field("Repeat", describeRepeat(r))
 	field("Request", r.ID)
 	field("State", string(r.State)+terminal.Around(", via ", string(r.Via), "")+terminal.Around(": ", r.Message, ""))
 	field("Tool", r.Tool)

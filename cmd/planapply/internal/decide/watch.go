@@ -84,6 +84,9 @@ func askAbout(ctx context.Context, a *cli.App, k *cli.Keyboard, srv desk.Server,
 	switch {
 	case errors.Is(err, cli.ErrNoAnswer):
 		return errQuit
+	case errors.Is(err, errNotCounted):
+		k.Out.Hang("Not recorded: ", "it has turned out to be a repeat. Here it is again.")
+		return askAbout(ctx, a, k, srv, id, by)
 	case refused && refusal.Code != approval.ErrUnavailable:
 		k.Out.Hang("Not recorded: ", refusal.Message)
 	case err != nil:
@@ -118,7 +121,7 @@ func vote(ctx context.Context, k *cli.Keyboard, gate *approval.Gate, r approval.
 					continue
 				}
 			}
-			return true, gate.Approve(ctx, r.ID, review)
+			return true, approveAsShown(ctx, gate, r, review)
 		case "r", "reject", "n", "no":
 			if review.Reason, err = k.Ask(ctx, "Reason, for the model: "); err != nil {
 				return false, err
