@@ -15,11 +15,17 @@ import (
 // match exactly, where encoding/json would match them in any letter case.
 type Object map[string]json.RawMessage
 
-// Parse reads an object. Any other value gives an empty one.
+// Parse reads an object, whose values then share data's bytes. Of two members
+// with one key it keeps the last. Any other value gives an empty object.
 func Parse(data json.RawMessage) Object {
-	var o Object
-	if len(data) == 0 || json.Unmarshal(data, &o) != nil || o == nil {
-		return Object{}
+	o := Object{}
+	s := exactjson.NewScanner(data)
+	if len(data) == 0 || !json.Valid(data) || s.Peek() != '{' {
+		return o
+	}
+	for s.SkipBracket(); s.Peek() != '}'; {
+		key := s.Text()
+		o[key] = slices.Clip(s.Value())
 	}
 	return o
 }
