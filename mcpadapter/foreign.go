@@ -17,6 +17,7 @@ import (
 func init() {
 	foreign.Of = func(adapter any) (foreign.Gate, error) {
 		p := &protector{adapter: adapter.(*Adapter), opts: ProtectOptions{Auto: true}}
+		p.adapter.protected.Store(true) // The proxy hides and gates tools itself.
 		return foreignGate{p}, p.configure()
 	}
 }
@@ -33,6 +34,15 @@ func (f foreignGate) Confirms(name string) bool { return matches(f.opts.Confirm,
 
 // IsRisky implements [foreign.Gate].
 func (f foreignGate) IsRisky(name string) bool { return f.riskyName(name) }
+
+// MayBypass implements [foreign.Gate].
+func (f foreignGate) MayBypass(ctx context.Context, req *mcp.CallToolRequest, t *mcp.Tool) (bool, error) {
+	may, err := f.adapter.mayBypass(ctx, req, t)
+	if err != nil && (f.adapter.policyFile().Observe || f.onlyReads(t)) {
+		return true, nil // A store that is down need not stop what can safely run twice.
+	}
+	return may, err
+}
 
 // Refuse implements [foreign.Gate].
 func (f foreignGate) Refuse(ctx context.Context, req *mcp.CallToolRequest, code approval.Code, message string) *mcp.CallToolResult {

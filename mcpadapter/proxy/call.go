@@ -20,7 +20,8 @@ func (p *proxy) callTool(ctx context.Context, req *relay.Request) (json.RawMessa
 
 	// Only a tool that passes goes by a listing that is not made for this call.
 	tools := p.catalog.recent()
-	if tools == nil || !p.needsNoListing(ctx, tools, name) {
+	listNow := tools == nil || !p.needsNoListing(ctx, tools, name)
+	if listNow {
 		fresh, err := p.refresh(ctx, req)
 		if err != nil {
 			return p.callWithoutListing(ctx, req, err)
@@ -41,10 +42,31 @@ func (p *proxy) callTool(ctx context.Context, req *relay.Request) (json.RawMessa
 	if why := p.whyHidden(v, t); why != "" {
 		return p.refuse(ctx, req, approval.ErrDenied, why)
 	}
-	if p.passes(v.file, t) {
-		return p.forward(link.ForTool(ctx, t.schema, req.Params["arguments"]), req)
+	if !p.passes(v.file, t) {
+		return p.callGated(ctx, req, v, t, listNow)
 	}
-	return p.callGated(ctx, req, v, t)
+	switch may, err := p.mayBypass(ctx, req, t); {
+	case err != nil:
+		return p.refuseUnjudged(ctx, req, err)
+	case !may:
+		return p.callGated(ctx, req, v, t, listNow)
+	}
+	return p.forward(link.ForTool(ctx, t.schema, req.Params["arguments"]), req)
+}
+
+// mayBypass reports false if an identical call has an open request, from before
+// the policy file let its tool pass. That request could otherwise run it again.
+func (p *proxy) mayBypass(ctx context.Context, req *relay.Request, t *tool) (bool, error) {
+	if p.source == nil {
+		return true, nil
+	}
+	call, err := p.own.toolRequest(req.With(wire.Object{"_meta": req.Meta.JSON()}))
+	if err != nil {
+		return false, err
+	}
+	call.Params.Name = t.Name
+	call.Params.Arguments = req.Params["arguments"]
+	return p.gate.MayBypass(ctx, call, t.Tool)
 }
 
 // needsNoListing reports whether a name is that of a tool that passes, or of one of the proxy's own.

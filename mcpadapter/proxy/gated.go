@@ -27,20 +27,22 @@ type gatedCall struct {
 	req   *relay.Request
 	tool  *tool
 
-	// checked counts the engine's checks, which may outlive the round.
-	checked atomic.Int32
+	// justListed spares the engine's first check a listing. A later one may follow a person's answer.
+	justListed atomic.Bool
 	// latest is the view of the most recent listing.
 	latest atomic.Pointer[view]
 	// answer is the upstream's result, if it has given one in this round.
 	answer atomic.Pointer[answer]
 }
 
-func (p *proxy) callGated(ctx context.Context, req *relay.Request, v view, t *tool) (json.RawMessage, error) {
+// callGated runs a round of a call. justListed reports whether v was made for it.
+func (p *proxy) callGated(ctx context.Context, req *relay.Request, v view, t *tool, justListed bool) (json.RawMessage, error) {
 	typed, err := p.own.toolRequest(req)
 	if err != nil {
 		return nil, err
 	}
 	c := &gatedCall{proxy: p, req: req, tool: t}
+	c.justListed.Store(justListed)
 	c.latest.Store(&v)
 	gated := foreign.Tool{Definition: t.Tool, Version: t.version(), Once: defaultOnce, Recheck: c.recheck, Send: c.send}
 	if entry := v.file.Entry(t.Name); entry != nil {
@@ -62,8 +64,8 @@ func (p *proxy) callGated(ctx context.Context, req *relay.Request, v view, t *to
 
 // recheck makes a request stale whose tool is no longer as it was listed for this round.
 func (c *gatedCall) recheck(ctx context.Context) error {
-	if c.checked.Add(1) == 1 {
-		return nil // The first check follows that listing at once. A later one may follow a person's answer.
+	if c.justListed.Swap(false) {
+		return nil
 	}
 	p := c.proxy
 	tools, err := p.refresh(ctx, c.req)

@@ -74,6 +74,43 @@ func TestThePolicyFileChoosesWhatPassesAsksAndHides(t *testing.T) {
 	assert.Equal(t, []string{`get_key {"name":"public"}`, "tag_note {}"}, r.sent())
 }
 
+func TestAnObservingFileLeavesTheDefaultsInForce(t *testing.T) {
+	r := newRig(t, inMemory)
+	r.addNoteTools()
+	r.follows("mode: observe\npin: true" + notePolicy + "  - {match: [delete_draft], preview: {set: {nonsense: true}}}")
+	assert.Equal(t, []string{"*delete_draft", "*delete_note", "get_key", "get_note", "get_old", "*tag_note", "*trim_note"}, r.connect().tools())
+	r.call("get_old", nil)
+	r.call("get_key", object{"name": "root"})
+	r.call("tag_note", nil).refused(approval.ErrPending)
+	assert.Len(t, r.sent(), 2)
+
+	would := map[string]approval.PolicyVerdict{}
+	for e, err := range r.gate.AsOperator().Events(t.Context(), nil) {
+		require.NoError(t, err)
+		if e.Policy != nil {
+			would[e.Tool] = e.Policy.Would
+		}
+	}
+	assert.Equal(t, map[string]approval.PolicyVerdict{"get_old": "deny", "get_key": "deny", "tag_note": "allow"}, would)
+}
+
+func TestAChangedFileIsAnnouncedAndRunsNothingTwice(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, inMemory)
+		r.add(toolNamed("tag_note", nil), nil)
+		change := r.follows("")
+		announced := r.countAnnouncements()
+		id := r.connect().call("tag_note", nil).refused(approval.ErrPending)
+		change("pass: [tag_note]")
+		await(t, announced)
+		assert.Equal(t, []string{"tag_note"}, r.tools())
+
+		assert.Equal(t, id, r.call("tag_note", nil).refused(approval.ErrPending), "its open request comes first")
+		assert.Equal(t, "done", r.call("tag_note", object{"tag": "other"}).text())
+		assert.Len(t, r.sent(), 1)
+	})
+}
+
 func TestARepeatNeedsAPersonForTenMinutesOrAsTheFileSays(t *testing.T) {
 	for once, window := range map[string]time.Duration{"": 10 * time.Minute, "once: 3m,": 3 * time.Minute} {
 		synctest.Test(t, func(t *testing.T) {

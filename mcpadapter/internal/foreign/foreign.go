@@ -27,6 +27,8 @@ type Gate interface {
 	// IsRisky reports whether a name is of high risk.
 	IsRisky(name string) bool
 
+	// MayBypass is [approval.Gate.MayBypass], for a call of a tool that passes.
+	MayBypass(ctx context.Context, req *mcp.CallToolRequest, t *mcp.Tool) (bool, error)
 	// Call runs one round of a call through the gate.
 	Call(ctx context.Context, req *mcp.CallToolRequest, t Tool) (*mcp.CallToolResult, error)
 	// Refuse audits a refusal, and returns it as a result.
