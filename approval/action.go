@@ -144,6 +144,9 @@ type Call struct {
 	IdempotencyKey string
 	// Risk is zero in the first run of Plan, which comes before scoring.
 	Risk risk.Assessment
+	// Untrusted means that an argument came from content that the caller read. See
+	// [Origin]. It is false in the first run of Plan too.
+	Untrusted bool
 	// Task is the [CallOptions.Task].
 	Task string
 }

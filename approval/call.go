@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/planapply/planapply/approval/internal/kv"
+	"github.com/planapply/planapply/approval/internal/origins"
 	"github.com/planapply/planapply/internal/safetext"
 )
 
@@ -65,6 +66,9 @@ type call struct {
 	turn *batchTurn
 	// formsOfTwins is how many forms those have lately shown.
 	formsOfTwins int
+	// findings are the untrusted values that the last of the call's traces found.
+	findings []origins.Finding
+	traces   int
 	// observedBills are what the budgets of a policy file that only observes would charge.
 	observedBills []bill
 }
@@ -126,6 +130,7 @@ func (c *call) forHook(ctx context.Context, r *record) (context.Context, Call) {
 		RequestID:      r.ID,
 		IdempotencyKey: r.IdempotencyKey,
 		Risk:           r.assessment(),
+		Untrusted:      r.Need.Provenance.untrusted(),
 		Task:           cmp.Or(c.opts.Task, r.Task),
 	}
 	if !c.who.is(r.Caller) {

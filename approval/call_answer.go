@@ -111,7 +111,7 @@ func (c *call) recordAnswer(ch *change, a Answer) error {
 	if r.hasOpenForm(&a) {
 		f = ch.spendForm(a)
 	}
-	b := ballot{Phrase: r.Need.Phrase, Repeats: f.Repeats, Vote: Vote{
+	b := ballot{Phrase: r.Need.Phrase, Repeats: f.Repeats, Origins: f.Origins, Vote: Vote{
 		By:       Principal{ID: c.who.ID, Tenant: c.who.Tenant},
 		Decision: DecisionApprove,
 		Via:      ViaForm,
@@ -165,6 +165,8 @@ func whyNoApproval(r *record, f form, a Answer) string {
 		return "The user's own approval is no longer enough."
 	case !namesAll(f.Repeats, r.Need.Repeats):
 		return "The form did not say that this is a repeat."
+	case f.Origins < r.Need.Provenance.Count:
+		return "The form did not say where a value came from."
 	case r.Need.Phrase != "" && strings.TrimSpace(a.Phrase) != r.Need.Phrase:
 		return "The confirmation was not typed exactly."
 	}

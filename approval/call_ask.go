@@ -81,7 +81,7 @@ func (c *call) formsReturnAt() kv.Instant {
 func (c *call) showForm(ctx context.Context, usage []Usage, history decisionHistory) step {
 	ch := c.edit()
 	ch.makePending()
-	f := form{Token: rand.Text(), Shown: ch.now, OffersRule: c.ruleCouldCover(c.rec)}
+	f := form{Token: rand.Text(), Shown: ch.now, Origins: c.rec.Need.Provenance.Count, OffersRule: c.ruleCouldCover(c.rec)}
 	if twin := ch.rec.SameAs; twin != nil {
 		f.Repeats = twin.RequestID
 	}

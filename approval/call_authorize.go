@@ -33,6 +33,9 @@ type authorization struct {
 	// claimedTwin is running or unknown, and must end first under Once. If it is
 	// set, nothing else is.
 	claimedTwin *record
+	// traced holds origins that must be stored before the request is judged. If it
+	// is set, nothing else is.
+	traced []*change
 
 	// need is the highest requirement that the request has had.
 	need     need
@@ -45,16 +48,21 @@ type authorization struct {
 	history decisionHistory
 }
 
-// authorize checks, as they are now, the caller's scopes, the policy, each
-// ballot, the request's twins and the standing rules. It does so alike for a
-// first attempt, an idempotent retry and a continued attempt. It writes nothing.
+// authorize checks, as they are now, the caller's scopes, where the arguments came
+// from, the policy, each ballot, the request's twins and the standing rules. It
+// does so alike for a first attempt, an idempotent retry and a continued attempt.
+// It writes nothing.
 func (c *call) authorize(ctx context.Context) (authorization, error) {
 	if err := checkScopes(c.who, c.act.scopes); err != nil {
 		return authorization{}, err
 	}
+	traced, nothingMoreRead, err := c.traceOrigins(ctx)
+	if err != nil || traced != nil {
+		return authorization{traced: traced}, err
+	}
 	judged, err := c.judge(ctx)
-	if err != nil || judged.denial != "" {
-		return authorization{denial: judged.denial}, err
+	if err != nil || judged.denial != "" || judged.traced != nil {
+		return authorization{denial: judged.denial, traced: judged.traced}, err
 	}
 	var found authorization
 	found.need, found.needRose = c.rec.Need.raise(judged.need)
@@ -83,7 +91,7 @@ func (c *call) authorize(ctx context.Context) (authorization, error) {
 	}
 	if found.permit != nil {
 		found.permit.ballots = found.ballots
-		found.permit.conditions = slices.Concat(found.permit.conditions, conditions, guards)
+		found.permit.conditions = slices.Concat(found.permit.conditions, conditions, guards, nothingMoreRead)
 	}
 	return found, err
 }
@@ -193,6 +201,8 @@ func (c *call) coveringRule(ctx context.Context, r *record) (*Rule, error) {
 
 // A judgement is what the policy says of a request: a need, or else a denial.
 type judgement struct {
+	// traced is as in [authorization], for the items of a batch.
+	traced []*change
 	need   need
 	denial string
 }
@@ -210,7 +220,7 @@ func (c *call) judge(ctx context.Context) (judgement, error) {
 		return judgement{}, err
 	case verdict.deny:
 		return judgement{denial: safetext.Line(cmp.Or(verdict.reason, "the server's policy forbids this call"), maxSummary)}, nil
-	case verdict.allow && !c.rec.Need.InPerson:
+	case verdict.allow && !c.rec.Need.InPerson && !c.rec.Need.Provenance.needsPerson():
 		return judgement{}, nil
 	}
 	needed := need{

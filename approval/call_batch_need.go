@@ -58,6 +58,7 @@ func (c *call) judgeItems(ctx context.Context) (judgement, error) {
 		return judgement{}, err
 	}
 	var needs batchNeeds
+	var traced []*change
 	c.itemsQuietUntil = 0
 	for i, r := range items {
 		if !r.State.Waiting() {
@@ -68,7 +69,8 @@ func (c *call) judgeItems(ctx context.Context) (judgement, error) {
 		if err != nil {
 			return judgement{}, err
 		}
-		if found.denial != "" || found.claimedTwin != nil {
+		traced = append(traced, found.traced...)
+		if found.denial != "" || found.claimedTwin != nil || found.traced != nil {
 			continue // It is told so in its turn, and holds up no other.
 		}
 		items[i] = new(*item.rec)
@@ -82,7 +84,7 @@ func (c *call) judgeItems(ctx context.Context) (judgement, error) {
 		}
 	}
 	c.items = items
-	return judgement{need: needs.together()}, nil
+	return judgement{need: needs.together(), traced: traced}, nil
 }
 
 // checkItems adds to found what the judged items must be shown for.

@@ -219,6 +219,10 @@ func (c *call) storeBatch(ctx context.Context, drafts []*record) (*madePlan, err
 	r := c.rec
 	r.Need = needs.together().asRepeatOf(repeatsOf(c.items))
 	r.SameAs = firstTwinOf(c.items)
+	for _, item := range slices.Backward(c.items) {
+		r.Traced = r.Traced || item.Traced
+		r.Need.Provenance = r.Need.Provenance.withItem(item.Need.Provenance)
+	}
 	if why := whyUnshowable(c.items); r.Need.Person && why != "" {
 		return nil, newCallError(ErrInvalidArguments, "%s", why).withNext("Leave those items out, or plan smaller batches.")
 	}

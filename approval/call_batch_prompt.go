@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/planapply/planapply/internal/itemlist"
 	"github.com/planapply/planapply/internal/safetext"
@@ -22,7 +23,7 @@ const (
 // only the same as a plan that was never used is just counted.
 func (r *record) flagged() bool {
 	repeat := r.SameAs != nil && r.SameAs.State != StatePlanned
-	return r.State.Waiting() && (repeat || r.Need.InPerson)
+	return r.State.Waiting() && (repeat || r.Need.InPerson || r.Need.Provenance.Count > 0)
 }
 
 // whyUnshowable says why no one decision can cover these items, or returns "".
@@ -44,7 +45,7 @@ func whyUnshowable(items []*record) string {
 }
 
 // addFlaggedItems comes near the top of a prompt.
-func addFlaggedItems(lines *promptLines, items []*record) {
+func addFlaggedItems(lines *promptLines, items []*record, now time.Time) {
 	alsoPlanned := 0
 	for _, item := range items {
 		if !item.flagged() {
@@ -55,6 +56,7 @@ func addFlaggedItems(lines *promptLines, items []*record) {
 		}
 		lines.add("Look at this item: %s", safetext.Line(item.Summary, promptWidth))
 		var notes promptLines
+		addOrigins(&notes, item.Need.Provenance, now)
 		addSameAs(&notes, item.SameAs)
 		if item.Need.InPersonReason != "" {
 			notes.add("%s", item.Need.InPersonReason)

@@ -51,8 +51,10 @@ func (c *call) claimFirst(ctx context.Context, p permit) step {
 		ch.charge(b)
 	}
 
+	waiting := c.rec
 	result, err := c.claim(ctx, ch, p, "")
 	if err == nil {
+		c.clearShownOrigins(ctx, waiting)
 		return result
 	}
 	key, _ := kv.ConflictKey(err)

@@ -18,7 +18,7 @@ import (
 // observe returns the note on the call's request, and the bills to charge if it runs.
 func (c *call) observe(ctx context.Context, file *policyfile.File, code grounds) (PolicyNote, []bill) {
 	floor := code.Code
-	if c.rec.Need.InPerson {
+	if c.rec.Need.InPerson || c.rec.Need.Provenance.needsPerson() {
 		floor = policyfile.Stricter(floor, policyfile.Ask)
 	}
 	note := PolicyNote{Digest: file.Digest, Observed: true, Did: PolicyVerdict(cmp.Or(floor, policyfile.Ask))}
@@ -33,7 +33,8 @@ func (c *call) observe(ctx context.Context, file *policyfile.File, code grounds)
 		return note, nil
 	}
 
-	verdict, bills, err := c.tryFile(ctx, file)
+	observer := c.observingOrigins(ctx, file)
+	verdict, bills, err := observer.tryFile(ctx, file)
 	if err != nil {
 		// Once for each version, since the trail shows how often it fails.
 		if c.g.report.firstTime("observed " + file.Digest + c.act.name) {
@@ -47,6 +48,10 @@ func (c *call) observe(ctx context.Context, file *policyfile.File, code grounds)
 	note.Rule = verdict.Rule
 	// Where neither the code nor the file gives a verdict, a person is asked.
 	note.Would = PolicyVerdict(cmp.Or(policyfile.Stricter(floor, verdict.Decision), policyfile.Ask))
+	if note.Would == PolicyAllow && observer.rec.Need.Provenance.needsPerson() {
+		note.Would = PolicyAsk
+		note.Untrusted = true
+	}
 	if note.Would == PolicyAllow && c.wouldRepeat(ctx, file) {
 		note.Would = PolicyAsk
 		note.Repeat = true

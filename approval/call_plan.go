@@ -49,6 +49,9 @@ func (c *call) draftAndJudge(ctx context.Context, in any, decodeEffect func([]by
 	if err := recoverPanic(func() error { return decodeEffect(c.rec.body.effect) }); err != nil {
 		return c.planFailed(ctx, c.rec, internalError{err})
 	}
+	if _, _, err := c.traceOrigins(ctx); err != nil {
+		return err
+	}
 	judged, err := c.judge(ctx)
 	if err != nil {
 		return err

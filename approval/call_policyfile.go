@@ -161,6 +161,7 @@ func (c *call) askFile(ctx context.Context, entry *policyfile.Entry, amounts Amo
 		input := c.fileInput(ctx, c.rec.body.args, c.rec.body.effect)
 		input.Amounts = amounts
 		input.Risk = c.rec.Risk
+		input.Untrusted = c.rec.Need.Provenance.untrusted()
 		verdict, err = entry.Judge(input)
 		return err
 	})

@@ -40,8 +40,9 @@ func (c *call) prompt(ctx context.Context, r *record, f form, usage []Usage, his
 	lines.add("Approve %s? %s", r.Tool, r.Summary)
 	if r.isBatch() {
 		p.Request.setItems(c.items, c.g.opts.Name)
-		addFlaggedItems(&lines, c.items)
+		addFlaggedItems(&lines, c.items, c.g.space.Now().Time())
 	} else {
+		addOrigins(&lines, r.Need.Provenance, c.g.space.Now().Time())
 		addSameAs(&lines, r.SameAs)
 	}
 	if err := c.addNotes(ctx, &lines, history); err != nil {

@@ -98,6 +98,9 @@ func (c *call) startWaiting(ctx context.Context) step {
 	if err != nil {
 		return refused(err)
 	}
+	if found.traced != nil {
+		return c.recordOrigins(ctx, found.traced)
+	}
 	if found.denial != "" {
 		return c.deny(ctx, found.denial)
 	}

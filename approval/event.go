@@ -37,9 +37,11 @@ type Event struct {
 	Summary   string          `json:"summary,omitempty"`
 	Amounts   Amounts         `json:"amounts,omitempty"`
 	Risk      risk.Level      `json:"risk,omitempty"`
-	Client    string          `json:"client,omitempty"`
-	Task      string          `json:"task,omitempty"`
-	SameAs    *SameAs         `json:"same_as,omitempty"`
+	// Origins are the first five of [Request.Origins].
+	Origins []Origin `json:"origins,omitempty"`
+	Client  string   `json:"client,omitempty"`
+	Task    string   `json:"task,omitempty"`
+	SameAs  *SameAs  `json:"same_as,omitempty"`
 
 	// Decision is set on a person's vote, with the time that it Took.
 	Decision Decision      `json:"decision,omitempty"`

@@ -2,6 +2,7 @@ package approval
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -32,6 +33,7 @@ type Gate struct {
 	reviewers *reviewers
 	rules     *ruleBook
 	pruner    *pruner
+	origins   originLog
 }
 
 // New returns a gate. With nil opts it keeps requests in memory, under a
@@ -47,6 +49,9 @@ func New(ctx context.Context, opts *Options) (*Gate, error) {
 		return nil, fmt.Errorf("approval: server %q: %w", g.opts.Name, err)
 	}
 	if !g.opts.Attach {
+		if err := g.origins.open(g.ring, g.records); err != nil {
+			return nil, fmt.Errorf("approval: %w", err)
+		}
 		g.life.work.Go(g.keepUp)
 	}
 	g.followPolicy(ctx)
@@ -100,7 +105,9 @@ func (g *Gate) Shutdown(ctx context.Context) error {
 	if err := g.life.closeBy(ctx); err != nil {
 		return err
 	}
-	return g.trail.auditSuppressed(context.Background())
+	ctx, cancel := kv.Detach(ctx)
+	defer cancel()
+	return errors.Join(g.origins.writeLosses(ctx), g.trail.auditSuppressed(context.Background()))
 }
 
 // Options returns the gate's options with their defaults, for adapters and

@@ -7,6 +7,7 @@ import (
 
 	"github.com/planapply/planapply/approval/internal/budget"
 	"github.com/planapply/planapply/approval/internal/kv"
+	"github.com/planapply/planapply/approval/internal/origins"
 	"github.com/planapply/planapply/approval/internal/outbox"
 )
 
@@ -22,7 +23,7 @@ func (g *Gate) keepUp() {
 	ctx := g.life.open
 	const roundsPerPrune = int(pruneInterval / deadlineInterval)
 	for round := 0; kv.Sleep(ctx, deadlineInterval); round++ {
-		err := errors.Join(g.space.Clock.Sync(ctx), g.records.catchUpAll(ctx))
+		err := errors.Join(g.space.Clock.Sync(ctx), g.records.catchUpAll(ctx), g.origins.writeLosses(ctx))
 		// The first round prunes too, since many servers live for minutes only.
 		if round%roundsPerPrune == 0 {
 			_, pruneErr := g.removeOldData(ctx, g.space.Now().Add(-g.opts.Retention))
@@ -55,6 +56,7 @@ func (g *Gate) removeOldData(ctx context.Context, cutoff kv.Instant) (int, error
 		g.pruner.removeEndedOnce(ctx),
 		g.records.dropEndedFingerprints(ctx),
 		g.rules.removeExpired(ctx),
+		origins.RemoveEnded(ctx, g.space),
 		outbox.RemoveLapsed(ctx, g.space),
 	)
 }

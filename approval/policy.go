@@ -28,6 +28,8 @@ type PolicyNote struct {
 	Would      PolicyVerdict `json:"would,omitempty"`
 	Repeat     bool          `json:"repeat,omitempty"`
 	OverBudget string        `json:"over_budget,omitempty"`
+	// Untrusted means that it would have needed a person only for the file's origins.
+	Untrusted bool `json:"untrusted,omitempty"`
 }
 
 // A PolicyVerdict is a [Verdict] in one word.

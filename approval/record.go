@@ -77,6 +77,8 @@ type progress struct {
 
 	// Repeats.
 
+	// Traced means that its origins are looked up, even by a worker that tracks none.
+	Traced bool `json:"traced,omitempty"`
 	// Once is the action's, as it was when the request's twins were last looked for.
 	Once time.Duration `json:"once,omitempty"`
 	// SameAs is its most telling twin, when that was last looked for.
@@ -175,6 +177,8 @@ type claim struct {
 type form struct {
 	Token string     `json:"token"`
 	Shown kv.Instant `json:"shown"`
+	// Origins is how many untrusted values it told of.
+	Origins int `json:"origins,omitempty"`
 	// OffersRule means that "approve always" was among its choices.
 	OffersRule bool `json:"always,omitempty"`
 	// Repeats is the id of the twin that it showed.
@@ -194,10 +198,11 @@ const (
 	featureInPerson feature = "in_person" // See need.InPerson.
 	featurePreview  feature = "preview"   // See [Action.Preview].
 	featureOnce     feature = "once"      // See [Action.Once].
+	featureOrigins  feature = "origins"   // See [Origin].
 	featureBatch    feature = "batch"     // A batch, or an item of one.
 )
 
-var knownFeatures = []feature{featureInPerson, featurePreview, featureOnce, featureBatch}
+var knownFeatures = []feature{featureInPerson, featurePreview, featureOnce, featureOrigins, featureBatch}
 
 // featuresUsed returns what a reader of r must know.
 func (r *record) featuresUsed() []feature {
@@ -213,6 +218,9 @@ func (r *record) featuresUsed() []feature {
 	}
 	if r.isBatch() || r.isItem() {
 		used = append(used, featureBatch)
+	}
+	if r.Traced {
+		used = append(used, featureOrigins)
 	}
 	return used
 }

@@ -34,13 +34,14 @@ func (r *record) erasedCopy() *record {
 	kept.Need = need{
 		Person: r.Need.Person, AskedByHook: r.Need.AskedByHook, InPerson: r.Need.InPerson,
 		Repeats: r.Need.Repeats, Reviewers: r.Need.Reviewers,
+		Provenance: provenance{Count: r.Need.Provenance.Count, Incomplete: r.Need.Provenance.Incomplete},
 	}
 	for _, f := range r.Forms {
 		kept.Forms = append(kept.Forms, form{Token: f.Token, Shown: f.Shown, Resolves: f.Resolves, Spent: f.Spent, Approved: f.Approved})
 	}
 	for _, b := range r.Ballots {
 		vote := Vote{By: b.By, Decision: b.Decision, Via: b.Via, Time: b.Time}
-		kept.Ballots = append(kept.Ballots, ballot{Vote: vote, Together: b.Together, Repeats: b.Repeats})
+		kept.Ballots = append(kept.Ballots, ballot{Vote: vote, Together: b.Together, Repeats: b.Repeats, Origins: b.Origins})
 	}
 	const erasedReason = "the reason was erased"
 	if r.Need.Person {

@@ -21,6 +21,8 @@ type need struct {
 	// ballot that names it counts, and nothing stands in. A batch has those of
 	// its items, with commas between.
 	Repeats string `json:"repeats,omitempty"`
+	// Provenance can need a person too, and then nothing stands in.
+	Provenance provenance `json:"provenance,omitzero"`
 	// Reason is the policy's. See [need.why].
 	Reason    string   `json:"reason,omitempty"`
 	Reviewers []Quorum `json:"reviewers,omitempty"`
@@ -69,7 +71,7 @@ func (n need) why() string {
 	} else if n.Repeats != "" {
 		reasons = append(reasons, "it repeats request "+n.Repeats+", which may have run")
 	}
-	for _, reason := range []string{n.InPersonReason, n.Reason} {
+	for _, reason := range []string{n.Provenance.why(), n.InPersonReason, n.Reason} {
 		if reason != "" {
 			reasons = append(reasons, reason)
 		}
@@ -93,11 +95,14 @@ func (n need) hasQuorum() bool { return len(n.Reviewers) > 0 }
 // allowsStandIn reports whether something less than a person's vote, such as a
 // rule or a client's own prompt, can meet the need.
 func (n need) allowsStandIn() bool {
-	return !n.InPerson && n.Repeats == "" && !n.hasQuorum() && n.Phrase == ""
+	return !n.InPerson && !n.Provenance.needsPerson() && n.Repeats == "" && !n.hasQuorum() && n.Phrase == ""
 }
 
-// coveredBy reports whether b's voter knew of the repeat, if there is one.
-func (n need) coveredBy(b ballot) bool { return namesAll(b.Repeats, n.Repeats) }
+// coveredBy reports whether b's voter knew of the repeat, if there is one, and of
+// each untrusted value.
+func (n need) coveredBy(b ballot) bool {
+	return namesAll(b.Repeats, n.Repeats) && b.Origins >= n.Provenance.Count
+}
 
 // namesAll reports whether one list of request ids has all those of another.
 func namesAll(named, wanted string) bool {
@@ -122,6 +127,8 @@ type ballot struct {
 	Together *Together `json:"together,omitempty"`
 	// Repeats is the id of the twin that its voter was shown.
 	Repeats string `json:"repeats,omitempty"`
+	// Origins is how many untrusted values its voter was told of.
+	Origins int `json:"origins,omitempty"`
 }
 
 // counts reports whether b is an approval under the request's present need.

@@ -25,7 +25,7 @@ type Request struct {
 	Resource string          `json:"resource,omitempty"`
 	Amounts  Amounts         `json:"amounts,omitempty"`
 	Risk     risk.Assessment `json:"risk"`
-	// Digest covers the arguments and the effect. See [Review.Digest].
+	// Digest covers the arguments, the effect and the origins. See [Review.Digest].
 	Digest string `json:"digest"`
 	// Arguments and Plan are left out of listings. Plan is the effect, or the
 	// [Impact.Details] that stand for it.
@@ -59,6 +59,9 @@ type Request struct {
 
 	// Reason says why a person is needed.
 	Reason string `json:"reason,omitempty"`
+	// Origins are its untrusted values, up to 100. Show at least the first five,
+	// which an approval clears for later calls of the action.
+	Origins []Origin `json:"origins,omitempty"`
 	// Reviewers are the quorums required, and Missing what is left of them.
 	Reviewers []Quorum `json:"reviewers,omitempty"`
 	Missing   []Quorum `json:"missing,omitempty"`

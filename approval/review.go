@@ -60,6 +60,9 @@ func (g *Gate) Approve(ctx context.Context, requestID string, review Review) err
 		if r.Need.Phrase != "" && strings.TrimSpace(review.Phrase) != r.Need.Phrase {
 			return newReviewError(ErrInvalidArguments, "approving this request needs its phrase typed exactly: %s", r.Need.Phrase)
 		}
+		if err := checkDigest(review, r); err != nil {
+			return err // An origin has been added since the first check.
+		}
 		b := review.ballot(r, DecisionApprove)
 		if !r.Need.coveredBy(b) {
 			e := ch.logForFollowers(EventRaised)
@@ -177,7 +180,7 @@ func (g *Gate) decide(ctx context.Context, id string, review Review, check revie
 
 func (review Review) ballot(r *record, d Decision) ballot {
 	vote := Vote{By: review.By.clone(), Decision: d, Via: ViaReviewer, Reason: keptReason(review.Reason)}
-	b := ballot{Vote: vote, Phrase: r.Need.Phrase, Together: review.together}
+	b := ballot{Vote: vote, Phrase: r.Need.Phrase, Origins: r.Need.Provenance.Count, Together: review.together}
 	named := slices.DeleteFunc(strings.Split(review.Repeats, ","), func(id string) bool { return !kv.LooksLikeID(id) })
 	b.Repeats = strings.Join(named[:min(len(named), max(1, len(r.Items)))], ",")
 	return b

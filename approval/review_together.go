@@ -33,6 +33,8 @@ func (r Request) WhyAlone() string {
 		return "it is a batch"
 	case r.SameAs != nil:
 		return "it repeats another request"
+	case len(r.Origins) > 0:
+		return "it carries a value from content that the model read"
 	case r.Phrase != "":
 		return "it needs a typed phrase"
 	case r.Risk.Level >= risk.Critical:

@@ -81,7 +81,7 @@ func (rv *reviewers) checkRejection(ctx context.Context, review Review, r *recor
 }
 
 func checkDigest(review Review, r *record) error {
-	if review.Digest != "" && review.Digest != r.Digest {
+	if review.Digest != "" && review.Digest != r.shownDigest() {
 		return newReviewError(ErrStale, "the plan that you saw is not this request's")
 	}
 	return nil

@@ -62,12 +62,13 @@ func (v View) eachRecord(ctx context.Context, visit func(*record) bool) error {
 func (r *record) past() policyfile.Past {
 	p := policyfile.Past{
 		Call: policyfile.Call{
-			Tool:    r.Tool,
-			Args:    r.body.args,
-			Plan:    r.body.effect,
-			Amounts: maps.Clone(r.Amounts),
-			Risk:    r.Risk,
-			Caller:  policyfile.Caller(r.Caller),
+			Tool:      r.Tool,
+			Args:      r.body.args,
+			Plan:      r.body.effect,
+			Amounts:   maps.Clone(r.Amounts),
+			Risk:      r.Risk,
+			Caller:    policyfile.Caller(r.Caller),
+			Untrusted: r.Need.Provenance.untrusted(),
 		},
 		HasSecrets:     !bytes.Equal(r.body.args, r.body.shownArgs) || !bytes.Equal(r.body.effect, r.body.shownEffect),
 		RequestID:      r.ID,
@@ -79,7 +80,7 @@ func (r *record) past() policyfile.Past {
 		Was:            policyfile.Allow,
 		Code:           r.Grounds.Code,
 		ByHook:         r.Grounds.ByHook,
-		InPerson:       r.Need.InPerson,
+		InPerson:       r.Need.InPerson || r.Need.Provenance.needsPerson(),
 		ByStandingRule: r.Grant.Via == ViaRule,
 		MayHaveRun:     r.mayHaveRun() || r.State == StateRunning,
 	}
