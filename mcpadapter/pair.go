@@ -69,6 +69,8 @@ func AddPair[In, E, R any](a *Adapter, action approval.Action[In, E, R], opts *P
 	}
 	apply.InputSchema, apply.OutputSchema = ticketInput.Input(), appliedSchema(reflect.TypeFor[R]())
 
+	markAction(plan, action.Name)
+	markAction(apply, action.Name)
 	a.server.AddTool(plan, a.handlerWithSecrets(action.Name, secretsOf[In](action.Secrets), input, p.plan))
 	// Some clients add keys of their own to every call. The ticket alone says what runs.
 	a.server.AddTool(apply, a.handler(action.Name, ticketInput.Open(), p.apply))

@@ -30,9 +30,9 @@ type ProtectOptions struct {
 	// or whose name is of high risk all the same.
 	ReadOnly bool
 
-	// RequiresApproval is the policy for the tools that Confirm and Auto
-	// select; c.Tool says which. Without it each of their calls needs a person
-	// or a standing rule.
+	// RequiresApproval is the policy for the tools that are gated; c.Tool says
+	// which. Without it or a policy file's rules, each of their calls needs a
+	// person or a standing rule.
 	//
 	// The hooks get the arguments as the tool's schema reads them: with its
 	// defaults filled in, and with 2 where a client sent "2" for a number.
@@ -58,6 +58,9 @@ type ProtectOptions struct {
 // as [Adapter.Wrap] would with [GuardOptions.AsSent]. A tool that this package
 // registered keeps its own policy. Where two calls of Protect select a tool, a
 // person is asked once, and the stricter policy holds.
+//
+// The gate's [approval.Options.Policy] adds the tools that its entries match, and
+// takes from Auto those that it passes.
 //
 // Nil opts select Auto. The environment can only add to opts:
 // PLANAPPLY_CONFIRM_TOOLS and PLANAPPLY_DISABLED_TOOLS take what [ToolList.Set]
@@ -100,7 +103,7 @@ func (p *protector) configure() error {
 	if o.Once < 0 {
 		err = errors.Join(err, errors.New("option Once is negative"))
 	}
-	if err == nil && !o.Auto && !o.ReadOnly && len(o.Confirm)+len(o.Disabled) == 0 {
+	if err == nil && !o.Auto && !o.ReadOnly && len(o.Confirm)+len(o.Disabled) == 0 && p.adapter.engine.Policy == nil {
 		p.adapter.warn("Protect selects no tool: set Confirm or Auto, or %s", envConfirm)
 	}
 	return err
@@ -121,7 +124,7 @@ func (p *protector) hides(t *mcp.Tool) bool {
 	return p.opts.ReadOnly && kindOf(t) != kindPlan && (!valueOf(t.Annotations).ReadOnlyHint || p.riskyName(t.Name))
 }
 
-// gates reports whether t needs this middleware's gate.
+// gates reports whether p's options select t. See [protector.selects].
 func (p *protector) gates(t *mcp.Tool) bool {
 	if m := markerOf(t); m.kind != "" && m.protectors == nil {
 		return false // It was registered with a policy of its own.

@@ -89,7 +89,6 @@ func newTool(base *mcp.Tool, kind, name, description, lesson string) (*mcp.Tool,
 	}
 	t.Annotations = &hints
 	mark(&t, kind)
-	markAction(&t, strings.TrimSuffix(name, "_"+kind))
 	switch {
 	case t.OutputSchema != nil:
 		return nil, fmt.Errorf("field OutputSchema of the %s tool must be nil: the adapter sets it", kind)

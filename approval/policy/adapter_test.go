@@ -91,6 +91,7 @@ func TestProtectGatesWhatEntriesMatch(t *testing.T) {
 	s.call(approval.ErrUnavailable, "pay", json.RawMessage(`{"cents": 18446744073709551617}`))
 	s.call("", "delete_account", nil)
 	assert.EqualValues(t, 2, s.effects.Load())
+	assert.NotContains(t, s.logged(), "level=WARN")
 }
 
 func TestAllowDoesNotOverrideAConfirmList(t *testing.T) {
@@ -134,7 +135,7 @@ func TestPassSkipsDangerousToolsUnlessNamed(t *testing.T) {
 func TestHideHoldsWithAndWithoutProtect(t *testing.T) {
 	for _, protect := range []bool{false, true} {
 		s := serve(t, "version: 1\nhide: [get_*, refund, pay]\ntools: [{match: '*', rules: [{then: allow}]}]\n")
-		mcpadapter.AddPair(s.Adapter, s.action(), nil)
+		mcpadapter.AddPair(s.Adapter, s.action(), &mcpadapter.PairOptions{ApplyTool: &mcp.Tool{Name: "send_money"}})
 		if protect {
 			require.NoError(t, s.Protect(nil))
 		}
@@ -144,7 +145,7 @@ func TestHideHoldsWithAndWithoutProtect(t *testing.T) {
 		assert.Zero(t, s.effects.Load())
 		assert.Equal(t, !protect, strings.Contains(s.logged(), "nothing gates that tool"))
 
-		s.change(observing + "version: 1\nhide: [get_*]\ntools: [{match: refund_apply}]\n")
+		s.change(observing + "version: 1\nhide: [get_*]\ntools: [{match: send_money}]\n")
 		assert.Len(t, s.toolNames(), 7)
 		assert.Contains(t, s.logged(), "it must match the action's name")
 	}
