@@ -97,6 +97,8 @@ func (a *App) details(r approval.Request) (blocks []slackapi.Block, whyPageOnly 
 		return nil, "it was erased"
 	case r.Risk.Level > a.opts.MaxRisk:
 		return nil, "its risk is " + r.Risk.Level.String()
+	case r.ItemCount > 0:
+		return nil, "it is a batch, whose items you can read and leave out there"
 	case r.Phrase != "":
 		return nil, "approving it needs a typed phrase"
 	case r.GuessedCount > 0: // It could be the very value that matters, and only the page can reveal it.

@@ -52,6 +52,24 @@ func TestSomeRequestsHaveOnlyTheLink(t *testing.T) {
 	}
 }
 
+func TestABatchHasOneMessageWithOnlyTheLink(t *testing.T) {
+	s := newOffice(t).start()
+	op := refunds(s.gate)
+	plan, err := op.PlanBatch(t.Context(), ana, []refund{{Order: "A-1", Cents: 1}, {Order: "A-2", Cents: 2}}, nil)
+	require.NoError(t, err)
+	_, err = op.ApplyBatch(t.Context(), ana, plan.Ticket, nil)
+	require.ErrorIs(t, err, approval.ErrPending)
+	message := s.slack.await(plan.RequestID, "Decide it on its page: it is a batch")
+	require.Empty(t, message.buttons)
+	require.Contains(t, message.text, "Amounts: 3 cents")
+
+	require.NoError(t, s.gate.Approve(t.Context(), plan.RequestID, approval.Review{By: sam}))
+	_, err = op.ApplyBatch(t.Context(), ana, plan.Ticket, nil)
+	require.NoError(t, err)
+	s.slack.await(plan.RequestID, "Done")
+	require.Len(t, s.slack.all(), 1)
+}
+
 func TestAPreviewIsShown(t *testing.T) {
 	s := newOffice(t).start()
 	id := s.queue(refunds(s.gate, previewing("- paid\n+ refunded")), ana, refund{Order: "A-1"}).RequestID

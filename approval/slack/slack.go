@@ -87,9 +87,6 @@ var followedKinds = []approval.EventKind{
 	approval.EventFailed, approval.EventStale, approval.EventUnknown, approval.EventErased,
 }
 
-// attempts outlasts a day's outage of Slack, which is as long as a request waits by default.
-const attempts = 32
-
 // New starts posting the requests that are queued from now on, until the app or
 // the gate closes. Call it in every replica that serves the handler. ctx bounds
 // only the set-up, which does not call Slack: what goes wrong there, such as a
@@ -103,7 +100,7 @@ func New(ctx context.Context, gate *approval.Gate, opts Options) (*App, error) {
 	}
 	a := &App{gate: gate, opts: opts, log: gate.Options().Logger, client: newClient(opts), space: kv.SpaceOf(gate)}
 	var err error
-	a.unsubscribe, err = gate.Subscribe(ctx, "slack "+opts.Name, a.deliver, &approval.SubscribeOptions{Kinds: followedKinds, Attempts: attempts})
+	a.unsubscribe, err = gate.Subscribe(ctx, "slack "+opts.Name, a.deliver, &approval.SubscribeOptions{Kinds: followedKinds})
 	if err != nil {
 		return nil, fmt.Errorf("slack: %w", err)
 	}

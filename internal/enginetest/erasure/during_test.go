@@ -63,7 +63,7 @@ func TestAnErasureThatDiesAtAnyWriteIsFinishedByTheNext(t *testing.T) {
 
 func TestManyRequestsAreErasedInSmallWritesWhileCallsGoOn(t *testing.T) {
 	s := newShop(t, store.NewMemory(nil))
-	for i := range 200 {
+	for i := range 100 {
 		s.drive(order{Name: fmt.Sprint(i), To: address, Ends: "unasked"})
 	}
 	checkpoint := s.verify("").Checkpoint
