@@ -12,8 +12,16 @@ import (
 // With it an inbox is counted and searched without loading a record. It holds only
 // what never changes, and goes when the request stops being pending.
 
+// batchCard takes the place of the state in a batch's card, which cannot settle a
+// search: that looks at the items too.
+const batchCard = "batch"
+
 func (r *record) card() []byte {
-	return []byte(string(r.State) + "\n" + kv.Fingerprint(r.Caller.Tenant) + "\n" + r.searchText())
+	kind := string(r.State)
+	if r.isBatch() {
+		kind = batchCard
+	}
+	return []byte(kind + "\n" + kv.Fingerprint(r.Caller.Tenant) + "\n" + r.searchText())
 }
 
 // searchText is taken from the request as it is shown, so that no search can
@@ -50,13 +58,15 @@ const (
 // readCard compares an entry's value with a tenant's fingerprint, unless that
 // is empty, and with a search.
 func readCard(value []byte, tenant string, words searchWords) cardVerdict {
-	_, rest, _ := bytes.Cut(value, newline)
+	kind, rest, _ := bytes.Cut(value, newline)
 	owner, text, isCard := bytes.Cut(rest, newline)
 	switch {
 	case !isCard:
 		return cardSilent
 	case tenant != "" && string(owner) != tenant:
 		return cardOfOtherTenant
+	case string(kind) == batchCard && len(words) > 0:
+		return cardSilent
 	case !words.allIn(text):
 		return cardDiffers
 	}

@@ -57,7 +57,7 @@ func (r *record) retell() []*Event {
 		add(EventQueued, r.Asked)
 	}
 	if r.Grant.Via == ViaClientPrompt {
-		add(EventRunning, r.Attempt.Started)
+		add(EventRunning, cmp.Or(r.Attempt.Started, r.Finished))
 	}
 	for i, b := range r.Ballots {
 		cast := kv.InstantOf(b.Time)

@@ -11,18 +11,19 @@ const taskGap = 10 * time.Minute
 
 // A survey adds up events into figures.
 type survey struct {
-	overall   row
-	observed  observations
-	tools     map[string]*row
-	reviewers map[string]*row
-	runs      map[principalKey]run
-	open      map[string]*surveyedRequest // By request id.
+	overall         row
+	observed        observations
+	tools           map[string]*row
+	reviewers       map[string]*row
+	runs            map[principalKey]run
+	open            map[string]*surveyedRequest // By request id.
+	promptedBatches map[string]bool
 }
 
 func newSurvey() *survey {
 	return &survey{
 		tools: map[string]*row{}, reviewers: map[string]*row{},
-		runs: map[principalKey]run{}, open: map[string]*surveyedRequest{},
+		runs: map[principalKey]run{}, open: map[string]*surveyedRequest{}, promptedBatches: map[string]bool{},
 	}
 }
 
@@ -59,6 +60,16 @@ func (s *survey) add(e *Event) {
 	s.observed.add(e)
 	if e.RequestID == "" || e.Kind == EventRefused || e.Kind == EventReplayed || e.Kind == EventRuleAdded {
 		return
+	}
+	if e.BatchID != "" {
+		// People are asked about the batch. Only a client's own prompt has no event
+		// there, and shows in the start of each item.
+		if e.Kind != EventRunning || e.Via != ViaClientPrompt || s.promptedBatches[e.BatchID] {
+			return
+		}
+		s.promptedBatches[e.BatchID] = true
+		e = new(*e)
+		e.RequestID = e.BatchID
 	}
 	req := s.open[e.RequestID]
 	if req == nil {

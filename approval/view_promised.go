@@ -47,6 +47,14 @@ func (s *records) promisedIn(ctx context.Context, scope string, u Usage) (int64,
 			if r == nil || r.State != StateApproved || r.overdue(s.space.Now()) {
 				continue
 			}
+			if r.isBatch() {
+				items, err := s.loadItemsWithoutBodies(ctx, r)
+				if err != nil {
+					return 0, err
+				}
+				examined += len(items)
+				r = r.stillToRun(items)
+			}
 			// A request that lacks the budget's unit cannot run, so it costs nothing.
 			bills, _ := billsOf(r, []Budget{u.Budget}, keys)
 			if len(bills) > 0 && bills[0].account.Prefix == account.Prefix {

@@ -2,6 +2,7 @@ package approval
 
 import (
 	"context"
+	"slices"
 
 	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/approval/store"
@@ -56,18 +57,18 @@ func (w *walk) run(ctx context.Context, r store.Range, visit func(stop) bool) (n
 		if err != nil {
 			return "", err
 		}
-		var batch *walkBatch
+		var read *stretch
 		for i, e := range index {
 			place := e.Key[len(w.prefix):]
 			if !going {
 				return place, nil
 			}
-			if batch == nil {
-				if batch, err = w.load(ctx, index); err != nil {
+			if read == nil {
+				if read, err = w.load(ctx, index); err != nil {
 					return "", err
 				}
 			}
-			s, err := w.judge(ctx, batch, i)
+			s, err := w.judge(ctx, read, i)
 			if err != nil && !w.view.g.records.goneOrUnreadable(ctx, err) {
 				return "", err
 			}
@@ -86,17 +87,17 @@ func (w *walk) run(ctx context.Context, r store.Range, visit func(stop) bool) (n
 	}
 }
 
-// A walkBatch is what one read of a listing leads to, entry by entry.
-type walkBatch struct {
+// A stretch is what one read of a listing leads to, entry by entry.
+type stretch struct {
 	verdicts []cardVerdict
 	records  []*record // Nil where the card settles it, or the record is gone.
 	bodies   *bodyReader
 }
 
 // load reads the records of the entries whose cards do not settle them.
-func (w *walk) load(ctx context.Context, index []store.Entry) (*walkBatch, error) {
+func (w *walk) load(ctx context.Context, index []store.Entry) (*stretch, error) {
 	v := w.view
-	batch := &walkBatch{verdicts: make([]cardVerdict, len(index)), records: make([]*record, len(index))}
+	read := &stretch{verdicts: make([]cardVerdict, len(index)), records: make([]*record, len(index))}
 	tenant := kv.Fingerprint(v.who.Tenant)
 	if v.role == roleOperator {
 		tenant = ""
@@ -108,14 +109,14 @@ func (w *walk) load(ctx context.Context, index []store.Entry) (*walkBatch, error
 		if verdict == cardMatches && !w.cardsSuffice {
 			verdict = cardSilent
 		}
-		batch.verdicts[i] = verdict
+		read.verdicts[i] = verdict
 		if verdict == cardSilent {
 			wanted = append(wanted, e)
 			positions = append(positions, i)
 		}
 	}
 	if len(wanted) == 0 {
-		return batch, nil
+		return read, nil
 	}
 	found, err := v.g.records.loadIndexed(ctx, wanted)
 	if err != nil {
@@ -123,24 +124,25 @@ func (w *walk) load(ctx context.Context, index []store.Entry) (*walkBatch, error
 	}
 	var toAsk []*record
 	for i, r := range found {
-		if r == nil || !w.filter.selects(r, w.words) {
+		// Whether a batch has the words is left to judge, since that can take a read.
+		if r == nil || !w.filter.selects(r, nil) || !r.isBatch() && !w.filter.selects(r, w.words) {
 			continue
 		}
-		batch.records[positions[i]] = r
+		read.records[positions[i]] = r
 		if v.asksCanReview() && r.Caller.Tenant == v.who.Tenant {
 			toAsk = append(toAsk, r)
 		}
 	}
-	batch.bodies = v.g.reviewers.readBodies(toAsk, &w.bodyBytes)
-	return batch, nil
+	read.bodies = v.g.reviewers.readBodies(toAsk, &w.bodyBytes)
+	return read, nil
 }
 
 // asksCanReview reports whether the view shows a request only if CanReview agrees.
 func (v View) asksCanReview() bool { return v.role == roleReviewer && v.g.opts.CanReview != nil }
 
-// judge says whether a batch's entry is selected, and counts it if it is not.
-func (w *walk) judge(ctx context.Context, batch *walkBatch, i int) (stop, error) {
-	switch batch.verdicts[i] {
+// judge says whether a stretch's entry is selected, and counts it if it is not.
+func (w *walk) judge(ctx context.Context, read *stretch, i int) (stop, error) {
+	switch read.verdicts[i] {
 	case cardMatches:
 		return stop{selected: true}, nil
 	case cardOfOtherTenant:
@@ -150,17 +152,20 @@ func (w *walk) judge(ctx context.Context, batch *walkBatch, i int) (stop, error)
 		w.cardsPassed++
 		return stop{}, nil
 	}
-	r := batch.records[i]
+	r := read.records[i]
 	if r == nil {
 		w.examined++
 		return stop{}, nil
+	}
+	if found, err := w.findsInBatch(ctx, r); err != nil || !found {
+		return stop{}, err
 	}
 	r, err := w.view.g.records.catchUp(ctx, r)
 	if err != nil || w.filter.State != "" && r.State != w.filter.State {
 		w.examined++
 		return stop{}, err
 	}
-	shown, err := batch.bodies.withBody(ctx, r)
+	shown, err := read.bodies.withBody(ctx, r)
 	if err != nil {
 		return stop{}, err
 	}
@@ -170,6 +175,21 @@ func (w *walk) judge(ctx context.Context, batch *walkBatch, i int) (stop, error)
 		return stop{}, err
 	}
 	return stop{selected: true, rec: r}, nil
+}
+
+// findsInBatch reports whether r, if it is a batch, or one of its items has the
+// words. It counts the items of one that has not.
+func (w *walk) findsInBatch(ctx context.Context, r *record) (bool, error) {
+	hasWords := func(r *record) bool { return w.words.allIn([]byte(r.searchText())) }
+	if !r.isBatch() || len(w.words) == 0 || hasWords(r) {
+		return true, nil
+	}
+	items, err := w.view.g.records.loadItemsWithoutBodies(ctx, r)
+	found := slices.ContainsFunc(items, hasWords)
+	if !found {
+		w.examined += len(r.Items)
+	}
+	return found, err
 }
 
 // latest returns, newest first, what f selects among the latest n requests that

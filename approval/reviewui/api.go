@@ -100,13 +100,14 @@ type apiDecision struct {
 func (v *visit) apiApprove() error {
 	var in struct {
 		apiDecision
-		Phrase  string `json:"phrase"`
-		Repeats string `json:"repeats"`
+		Phrase   string   `json:"phrase"`
+		Repeats  string   `json:"repeats"`
+		LeaveOut []string `json:"leave_out"`
 	}
 	if err := v.read(&in); err != nil {
 		return err
 	}
-	return v.apiDecide(approve, approval.Review{Digest: in.Digest, Reason: in.Reason, Phrase: in.Phrase, Repeats: in.Repeats})
+	return v.apiDecide(approve, approval.Review{Digest: in.Digest, Reason: in.Reason, Phrase: in.Phrase, Repeats: in.Repeats, LeaveOut: in.LeaveOut})
 }
 
 func (v *visit) apiReject() error {

@@ -32,7 +32,7 @@ func TestOnPostgresBehindAProxy(t *testing.T) {
 		"guards": TestOnlyADeliberatePostDecides, "view": TestOutOfViewReadsAsAbsent, "tenants": TestAllTenants,
 		"inbox": TestTheInboxIsSearchedCountedAndPaged, "next": TestADecisionLeadsToTheNextRequest, "reason": TestAReasonIsKeptAsTyped,
 		"several": TestSeveralAreConfirmedAndDecidedAsListed, "API several": TestAPIDecidesSeveralEachByItself,
-		"offers": TestNoFormIsOfferedThatWouldBeRefused, "repeats": TestRepeatsAndEndingsAreShown,
+		"offers": TestNoFormIsOfferedThatWouldBeRefused, "repeats": TestRepeatsAndEndingsAreShown, "batch": TestABatchIsOneRowWhoseItemsCanBeLeftOut,
 		"twice": TestAFormSentTwiceCountsOnce, "promised": TestABudgetSaysWhatIsPromised,
 	} {
 		t.Run(name, test)

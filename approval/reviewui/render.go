@@ -40,8 +40,9 @@ func parseTemplates(w words) templates {
 		"typed": typed, "short": shortID,
 		"label": label, "line": line, "sentence": sentence, "count": count, "group": group[int], "span": span,
 		"state": stateName, "explain": stateMeaning, "event": eventWords, "quorums": quorums,
+		"headline": w.headline, "leftOut": leftOut,
 		"when": w.when, "relative": w.relative, "amount": w.amount, "amounts": w.amounts,
-	}).ParseFS(assets, "assets/layout.html", "assets/decide.html", "assets/unseen.html"))
+	}).ParseFS(assets, "assets/layout.html", "assets/decide.html", "assets/batch.html", "assets/unseen.html"))
 	pages := templates{}
 	for _, name := range []string{"inbox", "several", "list", "request", "values", "revealed", "status", "rules", "figures", "error"} {
 		pages[name] = template.Must(template.Must(layout.Clone()).ParseFS(assets, "assets/"+name+".html"))

@@ -15,6 +15,7 @@ type requestData struct {
 	Shown, Asked outline
 	Short        outline // Of the Brief.
 	CanReveal    bool
+	Lines        []batchItem // Of a batch.
 	Previewed    preview
 	Meters       []meter
 	Timeline     []approval.Event
@@ -46,6 +47,9 @@ func (v *visit) showRequest(p problem) error {
 	if d.Short, err = newOutline(req.Brief); err != nil {
 		return err
 	}
+	if d.Lines, err = v.batchItems(req); err != nil {
+		return err
+	}
 	d.CanReveal = mayReveal(req, v.who)
 	d.Previewed = newPreview(req.Preview)
 	if d.Meters, err = v.metersFor(req); err != nil {
@@ -64,5 +68,5 @@ func (v *visit) showRequest(p problem) error {
 	if d.offer, err = v.offerFor(req); err != nil {
 		return err
 	}
-	return v.render(p.status, "request", line(req.Summary), d)
+	return v.render(p.status, "request", line(v.words.headline(req)), d)
 }

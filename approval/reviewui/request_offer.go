@@ -67,7 +67,7 @@ func (v *visit) standing(r approval.Request, refused error) string {
 	own := v.who.ID == r.Principal.ID
 	var text string
 	switch {
-	case refused == nil:
+	case refused == nil || r.BatchID != "" && r.State.Waiting():
 		return ""
 	case errors.Is(refused, approval.ErrRunning):
 		return "It may still be at work, so its outcome cannot be recorded yet. Look again " + v.words.relative(r.LeaseUntil) + "."

@@ -23,6 +23,7 @@ func (v *visit) postDecision() error {
 	what := verb(form.Get("do"))
 	review := approval.Review{
 		Digest: form.Get("digest"), Phrase: form.Get("phrase"), Repeats: form.Get("repeats"), Overrule: form.Get("overrule") == "yes",
+		LeaveOut: form["leave_out"],
 	}
 	var refused error
 	if review.Reason, refused = reasonIn(form, what); refused == nil {
@@ -36,7 +37,7 @@ func (v *visit) postDecision() error {
 		return err
 	}
 	switch decided := v.hasDecided(req, what); {
-	case decided && errors.Is(refused, approval.ErrDecided):
+	case decided && errors.Is(refused, approval.ErrDecided) && allRejected(req, review.LeaveOut):
 		// The button was tapped twice.
 	case refused != nil:
 		return v.showRequest(v.problem(refused))

@@ -30,6 +30,7 @@ func (v *visit) readPicked(ctx context.Context, id string) (picked, error) {
 	r.Arguments = nil
 	r.Plan = nil
 	r.Brief = nil
+	r.Items = nil
 	r.Preview = ""
 	return picked{ID: id, Request: r}, err
 }

@@ -45,6 +45,8 @@ func TestSeveralAreConfirmedAndDecidedAsListed(t *testing.T) {
 	for _, r := range []approval.Request{phrase, other, late} {
 		assert.Empty(t, f.request(r.ID).Votes)
 	}
+	assert.Contains(t, f.page("kim", "/requests/"+all[1].ID), "Approved by sam, as one decision on 5 requests")
+	assert.Contains(t, f.page("kim", "/figures"), "4 votes came from 1 decision on several at once")
 
 	assert.Contains(t, f.page("sam", "/several?pick="+other.ID+"&pick="+late.ID), "Decide 2 requests at once")
 	assert.Contains(t, f.page("sam", "/several"), "tick the requests")

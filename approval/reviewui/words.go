@@ -209,5 +209,8 @@ func eventWords(e approval.Event) string {
 			text += " by " + label(strings.Join(e.By, ", "))
 		}
 	}
+	if e.Together != nil && e.Together.Requests > 1 {
+		text += ", as one decision on " + count(e.Together.Requests, "request")
+	}
 	return text
 }

@@ -34,6 +34,8 @@ func TestFindAndDecideSeveral(t *testing.T) {
 	assert.Contains(t, out, lamps[:8]+"  approved")
 	assert.Contains(t, errs, "1 of 3 were not decided")
 	assert.Equal(t, approval.StateApproved, sh.state(desks))
+	assert.Contains(t, u.ok("audit"), "as one decision on 2 requests")
+	assert.Contains(t, u.ok("stats"), "2 votes came from 1 decision")
 	_, errs = u.pipe("", 0, "show", chairs)
 	assert.Contains(t, errs, "have yet to take 700")
 

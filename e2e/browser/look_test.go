@@ -33,12 +33,17 @@ func (s *site) populate() map[string]string {
 	require.NoError(s, s.gate.Approve(ctx, quorum, approval.Review{By: people["kim"], Reason: "Photos match the claim"}))
 	phrase := s.queue(refundArgs{"A-1057", "Northgate Dental Practice", 2400, "Order cancelled before delivery.\nWe hope to see you again."})
 	s.queue(refundArgs{"A-1063", "Juniper Studio", 120, ""})
-	_, err := s.gate.AddRule(ctx, people["sam"], "send_voucher", &approval.RuleOptions{Max: approval.Amounts{"gbp_cents": 25_00}, TTL: 30 * 24 * time.Hour})
+	s.queue(order("A-1071", 95))
+	again, err := s.op.Plan(ctx, people["ana"], order("A-0961", 320), nil)
+	require.NoError(s, err)
+	_, err = s.op.Apply(ctx, people["ana"], again.Ticket, nil)
+	require.ErrorIs(s, err, approval.ErrPending)
+	_, err = s.gate.AddRule(ctx, people["sam"], "send_voucher", &approval.RuleOptions{Max: approval.Amounts{"gbp_cents": 25_00}, TTL: 30 * 24 * time.Hour})
 	require.NoError(s, err)
 	return map[string]string{
 		"inbox": s.review + "/", "history": s.review + "/history", "unknown": s.review + "/unknown",
-		"rules": s.review + "/rules", "figures": s.review + "/figures", "missing": s.page("none"),
-		"request": s.page(quorum), "phrase": s.page(phrase), "done": s.page(done), "lost": s.page(lost), "rejected": s.page(rejected),
+		"batch": s.page(s.queueBatch(3)), "several": s.review + "/several?all=1", "rules": s.review + "/rules", "figures": s.review + "/figures", "missing": s.page("none"),
+		"repeat": s.page(again.RequestID) + "?decided=" + done, "request": s.page(quorum), "phrase": s.page(phrase), "done": s.page(done), "lost": s.page(lost), "rejected": s.page(rejected),
 	}
 }
 

@@ -54,6 +54,9 @@ func eventText(d *desk.Desk, p *terminal.Printer) func(approval.Event) error {
 		if e.Decision != "" {
 			parts = append(parts, "after "+terminal.Span(e.Took))
 		}
+		if e.Together != nil {
+			parts = append(parts, "as one decision on "+terminal.Count(e.Together.Requests, "request"))
+		}
 		if string(e.Outcome) != string(e.Kind) {
 			parts = append(parts, terminal.Around("(", string(e.Outcome), ")"))
 		}

@@ -102,6 +102,11 @@ func printFatigue(p *terminal.Printer, f fatigue) {
 	add("tool ", f.ByTool...)
 	add("reviewer ", f.ByReviewer...)
 	p.Table(t)
+	all := f.Requests.Overall
+	p.Say("People were asked about %s: %d approved, %d rejected. DECIDED counts votes.", terminal.Count(all.Asked, "request"), all.Approved, all.Rejected)
+	if all.VotesTogether > 0 {
+		p.Say("%s came from %s on several at once.", terminal.Count(all.VotesTogether, "vote"), terminal.Count(all.DecisionsTogether, "decision"))
+	}
 
 	most := 0
 	for _, b := range f.Histogram {
