@@ -140,5 +140,5 @@ func (b Budget) account(keys kv.Keys, p Principal) budget.Account {
 	case PerTenant:
 		owner = budget.Owner{Tenant: p.Tenant}
 	}
-	return budget.Account{Owner: owner, Limit: b.Limit, Window: b.Window, Prefix: budget.AccountPrefix(keys, b.id(), owner)}
+	return budget.Account{Owner: owner, Limit: b.Limit, Window: b.Window, Prefix: budget.AccountPrefix(keys, b.id(), owner), Keys: keys}
 }

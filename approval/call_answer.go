@@ -191,6 +191,6 @@ func (c *call) addRuleFromForm(ch *change) error {
 	e := rule.event(EventRuleAdded, rule.Author, ViaForm)
 	e.RequestID = r.ID
 	ch.events = append(ch.events, e)
-	ch.ops = append(ch.ops, put)
+	ch.ops = append(ch.ops, put, c.g.rules.markChanged(&rule))
 	return nil
 }

@@ -53,6 +53,7 @@ func (g *Gate) removeOldData(ctx context.Context, cutoff kv.Instant) (int, error
 	return requests, errors.Join(
 		err,
 		budget.RemoveOldBuckets(ctx, g.space, g.space.Keys.Budgets()),
+		budget.UnlistEmptyAccounts(ctx, g.space),
 		g.pruner.removeEndedOnce(ctx),
 		g.records.dropEndedFingerprints(ctx),
 		g.rules.removeExpired(ctx),

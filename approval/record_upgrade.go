@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 
+	"github.com/planapply/planapply/approval/internal/budget"
 	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/approval/store"
 )
 
 // upgrade takes format 1 data to format 2. It gives the open and the recent
-// requests their intents, and raises the number last, so that an upgrade that
-// is cut short is simply made again.
+// requests their intents, and lists the budgets' accounts by tenant. It raises
+// the number last, so that an upgrade that is cut short is simply made again.
 func (s *records) upgrade(ctx context.Context) error {
 	published, err := readSettings(ctx, s.space)
 	if err != nil || published.version == 0 || published.Format == storeFormat {
@@ -33,6 +34,9 @@ func (s *records) upgrade(ctx context.Context) error {
 				return err
 			}
 		}
+	}
+	if err := budget.ListAccounts(ctx, s.space); err != nil {
+		return err
 	}
 	raised := published
 	raised.Format = storeFormat

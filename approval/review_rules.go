@@ -39,7 +39,7 @@ func (g *Gate) AddRule(ctx context.Context, author Principal, pattern string, op
 	}
 	put, err := g.rules.create(&rule, opts.TTL)
 	if err == nil {
-		err = g.trail.audit(ctx, rule.event(EventRuleAdded, rule.Author, ViaReviewer), put)
+		err = g.trail.audit(ctx, rule.event(EventRuleAdded, rule.Author, ViaReviewer), put, g.rules.markChanged(&rule))
 	}
 	if err != nil {
 		return Rule{}, g.report.toReaderError(ctx, err)
@@ -68,7 +68,7 @@ func (g *Gate) addRuleOnce(ctx context.Context, rule Rule, ttl time.Duration) (R
 	prefix := g.space.Keys.CallerRules(rule.Author.Tenant, rule.Principal)
 	notBefore := store.Check(prefix + idAt(now.Add(-time.Minute))).If(0)
 	notAfter := store.Check(prefix + idAt(now.Add(time.Minute))).If(0)
-	err = g.trail.audit(ctx, rule.event(EventRuleAdded, rule.Author, ViaReviewer), put.If(0), notBefore, notAfter)
+	err = g.trail.audit(ctx, rule.event(EventRuleAdded, rule.Author, ViaReviewer), put.If(0), notBefore, notAfter, g.rules.markChanged(&rule))
 	key, repeated := kv.ConflictKey(err)
 	if err == nil {
 		return rule, nil
@@ -102,7 +102,8 @@ func (g *Gate) RevokeRule(ctx context.Context, ruleID string, by Principal) erro
 		return noSuchRule
 	}
 	rule := rules[i]
-	err = g.trail.audit(ctx, rule.event(EventRuleRevoked, by, ViaReviewer), store.Delete(rule.key).If(rule.version))
+	remove := store.Delete(rule.key).If(rule.version)
+	err = g.trail.audit(ctx, rule.event(EventRuleRevoked, by, ViaReviewer), remove, g.rules.markChanged(&rule))
 	if kv.IsConflict(err) {
 		return noSuchRule
 	}

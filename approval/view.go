@@ -3,6 +3,7 @@ package approval
 import (
 	"context"
 	"errors"
+	"iter"
 	"slices"
 
 	"github.com/planapply/planapply/approval/internal/budget"
@@ -196,12 +197,8 @@ func (v View) Budgets(ctx context.Context) ([]Usage, error) {
 }
 
 func (v View) usesOf(ctx context.Context, b Budget) ([]Usage, error) {
-	prefix := budget.Prefix(v.g.space.Keys, b.id())
-	if v.role == roleCaller || v.role == roleReviewer && b.Per != PerPrincipal {
-		prefix = b.account(v.g.space.Keys, v.who).Prefix // Only one account is in view.
-	}
 	var usage []Usage
-	for use, err := range budget.Uses(ctx, v.g.space, prefix) {
+	for use, err := range v.readAccounts(ctx, b) {
 		if v.g.report.skips(ctx, err) {
 			continue
 		}
@@ -213,4 +210,18 @@ func (v View) usesOf(ctx context.Context, b Budget) ([]Usage, error) {
 		}
 	}
 	return usage, nil
+}
+
+// readAccounts yields the accounts of b that are in view, and as few others as it can.
+func (v View) readAccounts(ctx context.Context, b Budget) iter.Seq2[budget.Use, error] {
+	space := v.g.space
+	hasTenantLists := v.g.trail.format.Load() >= storeFormat
+	switch {
+	case v.role == roleCaller, v.role == roleReviewer && b.Per != PerPrincipal:
+		return budget.Uses(ctx, space, b.account(space.Keys, v.who).Prefix)
+	case v.role == roleReviewer && v.who.Tenant != "" && hasTenantLists:
+		return budget.UsesInTenant(ctx, space, b.id(), v.who.Tenant)
+	default:
+		return budget.Uses(ctx, space, budget.Prefix(space.Keys, b.id()))
+	}
 }

@@ -35,6 +35,8 @@ type Account struct {
 	Window time.Duration
 	// Prefix is that of the account's entries. See [AccountPrefix].
 	Prefix string
+	// Keys are those of the account's server.
+	Keys kv.Keys
 }
 
 // Prefix returns the prefix of all the accounts of a budget.
@@ -69,10 +71,11 @@ func (a Account) Charge(amount int64, now kv.Instant) (Charge, []store.Op) {
 	sliceStart := now - now%kv.Instant(a.Window/bucketsPerWindow)
 	bucket := a.Prefix + sliceStart.Key()
 	owner, _ := json.Marshal(a.Owner) // Two strings always encode.
-	return Charge{Bucket: bucket, Amount: amount}, []store.Op{
+	ops := []store.Op{
 		store.Add(a.TotalKey(), amount, owner).IfBetween(0, a.Limit-amount),
 		store.Add(bucket, amount, []byte(now.Add(a.Window).Key())),
 	}
+	return Charge{Bucket: bucket, Amount: amount}, append(ops, listInTenant(a.Keys, a.Prefix, a.Owner)...)
 }
 
 // Refund returns the operations that undo charges. One whose bucket has been
@@ -139,10 +142,14 @@ type Use struct {
 // Uses yields the accounts under prefix that have something used. It goes on
 // after a [kv.UnreadableError], and ends at any other.
 func Uses(ctx context.Context, space *kv.Space, prefix string) iter.Seq2[Use, error] {
+	return usesIn(space.Now(), space.Scan(ctx, kv.Under(prefix)))
+}
+
+// usesIn sums the entries of whole accounts, which come in order.
+func usesIn(now kv.Instant, entries iter.Seq2[store.Entry, error]) iter.Seq2[Use, error] {
 	return func(yield func(Use, error) bool) {
-		now := space.Now()
 		var use Use
-		for e, err := range space.Scan(ctx, kv.Under(prefix)) {
+		for e, err := range entries {
 			if err != nil {
 				yield(Use{}, err)
 				return

@@ -29,7 +29,7 @@ func newBooks(t *testing.T) *books {
 
 func (b *books) account(principal string) budget.Account {
 	owner := budget.Owner{Tenant: "acme", Principal: principal}
-	return budget.Account{Owner: owner, Limit: 100, Window: time.Hour, Prefix: budget.AccountPrefix(b.space.Keys, "cents", owner)}
+	return budget.Account{Owner: owner, Limit: 100, Window: time.Hour, Prefix: budget.AccountPrefix(b.space.Keys, "cents", owner), Keys: b.space.Keys}
 }
 
 func (b *books) spend(a budget.Account, amount int64) budget.Charge {

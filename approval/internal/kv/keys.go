@@ -35,7 +35,9 @@ import (
 //	s/NAME/k/CALLER+TOOL      a count of approvals since the last rejection
 //
 //	s/NAME/g/TENANT/CALLER/ID a standing rule
+//	s/NAME/gv/GROUP           a version that changes with some of those (format 2)
 //	s/NAME/u/BUDGET/SUBJECT/… a budget's total and its buckets
+//	s/NAME/ut/TENANT/…        which of those accounts are a tenant's principals' (format 2)
 //	s/NAME/read/CALLER/TIME+… hashes of what a caller has read, by when they end (format 2)
 //	s/NAME/reads/CALLER       the sum of their weights (format 2)
 //
@@ -150,8 +152,22 @@ func (k Keys) CallerRules(tenant, caller string) string {
 	return k.TenantRules(tenant) + Fingerprint(caller) + "/"
 }
 
+// RulesVersion is the key whose N changes with the [Keys.CallerRules]. It is never
+// removed, so all callers share 4,096 such keys.
+func (k Keys) RulesVersion(tenant, caller string) string {
+	return k.prefix + "gv/" + Fingerprint(tenant, caller)[:2]
+}
+
 // Budgets is the prefix of all budgets' accounts.
 func (k Keys) Budgets() string { return k.prefix + "u/" }
+
+// AccountLists is the prefix of every tenant's list of accounts.
+func (k Keys) AccountLists() string { return k.prefix + "ut/" }
+
+// TenantAccounts is the prefix of the list of the accounts of a tenant's principals.
+func (k Keys) TenantAccounts(tenant string) string {
+	return k.AccountLists() + Fingerprint(tenant) + "/"
+}
 
 // OriginSets is the prefix of what is remembered of a caller's reading. caller
 // is a [CallerScope].

@@ -159,9 +159,11 @@ func (o opened) checkListings() {
 }
 
 func (o opened) checkBooks(used int64) {
-	usage, err := o.gate.AsOperator().Budgets(o.ctx)
-	require.NoError(o.t, err)
-	require.Equal(o.t, []approval.Usage{{Budget: budget, Tenant: "acme", Principal: "ana", Used: used}}, usage)
+	for _, view := range []approval.View{o.gate.AsOperator(), o.gate.AsReviewer(sam)} {
+		usage, err := view.Budgets(o.ctx)
+		require.NoError(o.t, err)
+		require.Equal(o.t, []approval.Usage{{Budget: budget, Tenant: "acme", Principal: "ana", Used: used}}, usage)
+	}
 	require.NotEmpty(o.t, o.Checkpoint)
 	v, err := o.gate.Verify(o.ctx, &approval.VerifyOptions{Checkpoint: o.Checkpoint})
 	require.NoError(o.t, err)

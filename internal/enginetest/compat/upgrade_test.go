@@ -113,6 +113,9 @@ func TestAnAttachedGateDecidesFormat1AndLeavesItSo(t *testing.T) {
 		desk, err := approval.New(ctx, &approval.Options{Name: "shop", Store: stoppedClock{s}, Attach: true, Logger: slog.New(slog.DiscardHandler)})
 		require.NoError(t, err)
 		defer desk.Close()
+		usage, err := desk.AsReviewer(kim).Budgets(ctx)
+		require.NoError(t, err)
+		require.EqualValues(t, 150, usage[0].Used)
 		review := approval.Review{By: kim}
 		require.NoError(t, desk.Approve(ctx, m.Requests["pending"].ID, review))
 		require.NoError(t, desk.Reject(ctx, m.Requests["prompted"].ID, review))
