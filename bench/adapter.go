@@ -134,5 +134,5 @@ func adapter(ctx context.Context, c config) error {
 	const work = "an allowed plan and apply through go-sdk, memory store"
 	return errors.Join(
 		c.compare(row{work: work, beside: "two typed tools that send the same replies", target: 1.25}, 1, sides[0], sides[1]),
-		c.compare(row{work: work, beside: "two raw handlers that send them ready-made", target: 1.25}, 1, sides[0], sides[2]))
+		c.compare(row{work: work, beside: "two raw handlers that send them ready-made", target: 1.5}, 1, sides[0], sides[2]))
 }

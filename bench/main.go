@@ -13,6 +13,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -28,16 +29,29 @@ type config struct {
 
 var parts = map[string]func(context.Context, config) error{
 	"ticket": tickets, "adapter": adapter, "protect": protect, "proxy": proxied, "size": sizes,
-	"durable": durable, "scale": scale, "soak": soak,
+	"durable": durable, "scale": scale, "tenants": tenantsAndRules, "memory": memoryUse, "soak": soak,
+}
+
+// quicken takes the value of the flag -quick.
+func (c *config) quicken(value string) error {
+	quick, err := strconv.ParseBool(value)
+	if quick {
+		c.turns = 7
+		c.turn = 50 * time.Millisecond
+		c.stored = 10_000
+		c.calls = 30_000 // Enough to fill a memory store.
+	}
+	return err
 }
 
 func main() {
 	c := config{print: func(r row) { fmt.Println(r) }}
-	only := flag.String("only", "ticket,adapter,protect,proxy,size,durable,scale,soak", "the parts to run")
+	only := flag.String("only", "ticket,adapter,protect,proxy,size,durable,scale,tenants,memory,soak", "the parts to run")
 	flag.IntVar(&c.turns, "turns", 31, "turns for each ratio")
 	flag.DurationVar(&c.turn, "turn", 150*time.Millisecond, "the time of one side in one turn")
 	flag.IntVar(&c.stored, "stored", 1_000_000, "requests in the large store, which takes about 5 kB of disk for each")
 	flag.IntVar(&c.calls, "calls", 1_000_000, "calls in the soak")
+	flag.BoolFunc("quick", "run every row in about two minutes, with fewer turns and smaller stores; later flags override it", c.quicken)
 	flag.Parse()
 	log.SetFlags(0)
 

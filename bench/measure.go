@@ -18,11 +18,16 @@ type row struct {
 	ours, theirs     time.Duration
 	ratio, low, high float64 // The median of the turns' ratios, and their quartiles.
 	target           float64 // The most that ratio should be; 0 if there is none.
+	// amounts take the place of the times and the quartiles, in a row of memory.
+	amounts string
 }
 
 func (r row) String() string {
 	s := fmt.Sprintf("%s\n    %v beside %v for %s: %.2f times (quartiles %.2f to %.2f)",
 		r.work, round(r.ours), round(r.theirs), r.beside, r.ratio, r.low, r.high)
+	if r.amounts != "" {
+		s = fmt.Sprintf("%s\n    %s for %s: %.2f times", r.work, r.amounts, r.beside, r.ratio)
+	}
 	switch {
 	case r.target == 0:
 		return s

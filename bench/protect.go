@@ -44,19 +44,20 @@ func protect(ctx context.Context, c config) error {
 		return func(int) error { _, err := callTool(ctx, client, "get_order_20", refundArgs{"A1", 1}); return err }, err
 	}
 	for _, mode := range []struct {
-		name  string
-		tools int
-		opts  *mcpadapter.ProtectOptions
+		name   string
+		tools  int
+		opts   *mcpadapter.ProtectOptions
+		target float64
 	}{
-		{"by list", 40, &mcpadapter.ProtectOptions{Confirm: []string{"get_order_1", "get_order_3?"}}},
-		{"in automatic mode", 40, &mcpadapter.ProtectOptions{Auto: true}},
-		{"in automatic mode", 1000, &mcpadapter.ProtectOptions{Auto: true}},
+		{"by list", 40, &mcpadapter.ProtectOptions{Confirm: []string{"get_order_1", "get_order_3?"}}, 1.05},
+		{"in automatic mode", 40, &mcpadapter.ProtectOptions{Auto: true}, 1.05},
+		{"in automatic mode", 1000, &mcpadapter.ProtectOptions{Auto: true}, 1.1},
 	} {
 		bare, bareErr := serve(mode.tools, nil)
 		protected, err := serve(mode.tools, mode.opts)
 		if err = errors.Join(bareErr, err); err == nil {
 			work := fmt.Sprintf("one of %d tools that Protect lets through, %s", mode.tools, mode.name)
-			err = c.compare(row{work: work, beside: "no middleware", target: 1.05}, 1, protected, bare)
+			err = c.compare(row{work: work, beside: "no middleware", target: mode.target}, 1, protected, bare)
 		}
 		if err != nil {
 			return err

@@ -20,7 +20,7 @@ var budgets = []approval.Budget{{Unit: "cents", Limit: 1 << 50, Window: 24 * tim
 // scale compares a large store with one of 1,000 requests.
 func scale(ctx context.Context, c config) error {
 	return eachBackend(func(b *backend) error {
-		var apply, budget, inbox [2]side
+		var apply, budget, inbox, twins [2]side
 		for i, requests := range [2]int{c.stored, 1000} {
 			db, err := b.open(ctx)
 			if err == nil {
@@ -35,6 +35,9 @@ func scale(ctx context.Context, c config) error {
 			}
 			b.later(gate.Close)
 			apply[i] = planAndApply(ctx, gate)
+			if twins[i], err = sameAs(ctx, gate); err != nil {
+				return err
+			}
 			budget[i] = func(int) error {
 				_, err := gate.AsCaller(approval.Principal{ID: "user0"}).Budgets(ctx)
 				return err
@@ -53,8 +56,23 @@ func scale(ctx context.Context, c config) error {
 		}
 		// Applying comes last, since it makes the small store grow.
 		return errors.Join(apply[0](0), apply[1](0),
-			compare("the inbox's first page", inbox), compare("a budget check", budget), compare("plan and apply", apply))
+			compare("the inbox's first page", inbox), compare("a budget check", budget),
+			compare("a waiting request with its same_as", twins), compare("plan and apply", apply))
 	})
+}
+
+// sameAs reads a waiting request, which looks its twin up afresh. Every applied
+// request in the store is one.
+func sameAs(ctx context.Context, gate *approval.Gate) (side, error) {
+	who := approval.Principal{ID: "user0"}
+	p, err := approval.Bind(gate, refundAction).Plan(ctx, who, refundArgs{"A0", 25_00}, nil)
+	return func(int) error {
+		r, err := gate.AsCaller(who).Get(ctx, p.RequestID)
+		if err == nil && (r.SameAs == nil || r.SameAs.State != approval.StateApplied) {
+			err = fmt.Errorf("the request is the same as %v", r.SameAs)
+		}
+		return err
+	}, err
 }
 
 // A template is every entry of one real request, its events included.
