@@ -36,7 +36,8 @@ type Data struct {
 	// SameAs is set if the request may be a repeat.
 	SameAs *approval.SameAs `json:"same_as,omitempty"`
 	// Outcome is what keeps a blocked request from starting, such as over_budget.
-	Outcome approval.Code `json:"outcome,omitempty"`
+	Outcome approval.Code     `json:"outcome,omitempty"`
+	Origins []approval.Origin `json:"origins,omitempty"`
 	// URL is the request's page, if [Options.ReviewURL] is set. It signs nobody in.
 	URL string `json:"url,omitempty"`
 }
@@ -45,7 +46,7 @@ func newMessage(e approval.Event, reviewURL string) Message {
 	m := Message{Type: "request." + string(e.Kind), Timestamp: e.Time.UTC(), Data: Data{
 		RequestID: e.RequestID, Server: e.Server, State: e.State, Tenant: e.Tenant, Principal: e.Principal,
 		Tool: e.Tool, Advisory: e.Advisory, Summary: e.Summary, Amounts: e.Amounts, Risk: e.Risk,
-		Via: e.Via, By: e.By, Reason: e.Reason, SameAs: e.SameAs,
+		Via: e.Via, By: e.By, Reason: e.Reason, Origins: e.Origins, SameAs: e.SameAs,
 	}}
 	if e.Kind == approval.EventBlocked {
 		m.Data.Outcome = e.Outcome

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/planapply/planapply/internal/safetext"
 )
@@ -75,11 +76,15 @@ func forSlack(m Message) slackMessage {
 	add("Reason", d.Reason)
 	add("Request", d.RequestID)
 	summary := plain(cmp.Or(d.Summary, d.Tool))
-	return slackMessage{Text: headline + ": " + summary.Text, Blocks: []slackBlock{
+	blocks := []slackBlock{
 		{Type: "section", Text: &slackText{Type: "mrkdwn", Text: title}},
 		{Type: "section", Text: &summary},
-		{Type: "context", Elements: facts},
-	}}
+	}
+	for _, o := range d.Origins {
+		blocks = append(blocks, slackBlock{Type: "section", Text: new(plain(o.Line(time.Time{})))})
+	}
+	blocks = append(blocks, slackBlock{Type: "context", Elements: facts})
+	return slackMessage{Text: headline + ": " + summary.Text, Blocks: blocks}
 }
 
 var (

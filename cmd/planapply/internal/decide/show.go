@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -46,6 +47,9 @@ func printRequest(p *terminal.Printer, r approval.Request) {
 		}
 	}
 	field("Summary", r.Summary)
+	for _, o := range r.Origins {
+		field("Untrusted", o.Line(time.Now()))
+	}
 	field("Repeat", describeRepeat(r))
 	field("Request", r.ID)
 	field("State", string(r.State)+terminal.Around(", via ", string(r.Via), "")+terminal.Around(": ", r.Message, ""))
