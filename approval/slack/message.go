@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf16"
 
 	slackapi "github.com/slack-go/slack"
@@ -24,6 +25,7 @@ import (
 const (
 	maxDetailLines  = 40
 	maxDetailLength = 2800
+	maxOrigins      = 5 // An approval clears no more than these.
 	maxNoteLength   = 600
 )
 
@@ -103,12 +105,17 @@ func (a *App) details(r approval.Request) (blocks []slackapi.Block, whyPageOnly 
 		return nil, "approving it needs a typed phrase"
 	case r.GuessedCount > 0: // It could be the very value that matters, and only the page can reveal it.
 		return nil, "part of it is hidden, on a guess that it is secret"
+	case len(r.Origins) > maxOrigins:
+		return nil, "it carries many untrusted values"
 	case len(r.Plan)+len(r.Preview) > 8*maxDetailLength: // It is not worth laying out.
 		return nil, tooLarge
 	}
 	var warnings []string
 	if r.SameAs != nil {
 		warnings = append(warnings, fmt.Sprintf("Possible repeat: this is the same as request %s, which is %s.", r.SameAs.RequestID, r.SameAs.State))
+	}
+	for _, origin := range r.Origins {
+		warnings = append(warnings, "Untrusted value: "+origin.Line(time.Time{}))
 	}
 	plan := safetext.Fields(r.Plan, 0, 0)
 	var preview []string
