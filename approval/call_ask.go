@@ -155,12 +155,12 @@ func (c *call) errPending() *Error {
 	}
 	e := newCallError(ErrPending, "request %s waits until %s for %s (%s). Nobody has said no. %s", r.ID, r.Expires, awaited, r.Need.why(), c.remark)
 	e.Message = strings.TrimSpace(e.Message)
-	e.Next = adviceForPending
-	switch {
-	case c.mayShowForm():
+	e.Next = r.adviceForPending(&c.opts)
+	switch onlyAForm := r.awaitsOnlyAForm(&c.opts); {
+	case onlyAForm && !c.mayShowForm():
+		e.Next += " Its last forms went unanswered, so the next comes only after ten minutes."
+	case !onlyAForm && c.mayShowForm():
 		e.Next += " Repeating it sooner shows the form again; do that only if the user asks."
-	case c.opts.WithoutForm == Refuse && c.opts.Confirm != nil && !r.Need.hasQuorum():
-		e.Next = "Tell the user that its forms went unanswered. If they still want it, repeat this same call in ten minutes, and the form is shown again."
 	}
 	return e
 }

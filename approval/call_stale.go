@@ -3,11 +3,13 @@ package approval
 import (
 	"bytes"
 	"context"
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/planapply/planapply/internal/redact"
+	"github.com/planapply/planapply/internal/safetext"
 	"github.com/planapply/planapply/risk"
 )
 
@@ -97,5 +99,18 @@ func (c *call) recheckEffect(ctx context.Context, r *record) error {
 	if len(changed) == 0 {
 		return nil // It is only spelled differently.
 	}
-	return Stale("the effect changed since it was planned (" + strings.Join(changed, ", ") + ")")
+	fields := strings.Join(changed, ", ")
+	c.warnOfUnsteadyPlan(ctx, r, fields)
+	return Stale("the effect changed since it was planned (" + fields + ")")
+}
+
+// warnOfUnsteadyPlan names, once, the fields that made a request stale. The
+// engine cannot tell a world that has changed from a Plan that never repeats itself.
+func (c *call) warnOfUnsteadyPlan(ctx context.Context, r *record, fields string) {
+	fields = safetext.Line(c.withoutSecrets(r, fields), maxSummary)
+	if c.g.report.firstTime("unsteady " + r.Tool + " " + fields) {
+		c.g.report.warn(ctx, "a request went stale, because Plan gave other values the second time. If they come from a clock or a random source, "+
+			"no request can ever run: keep them out of the effect, or write a Recheck",
+			slog.String("tool", r.Tool), slog.String("fields", fields), slog.String("request_id", r.ID))
+	}
 }

@@ -64,7 +64,8 @@ func afterFinding(writeErr error) step {
 // errUnknown words an unknown request by what the action can do now, which
 // after a deploy may not be what the record says of it.
 func (c *call) errUnknown(r *record) *Error {
-	return r.failure().withNext(adviceForUnknown(c.act.canReconcile(r), c.retryIsSafe(r, c.g.space.Now())))
+	next := adviceForUnknown(c.act.canReconcile(r), c.retryIsSafe(r, c.g.space.Now()), c.g.userCanGoOn(r, &c.opts))
+	return r.failure().withNext(next)
 }
 
 // canReconcile reports whether the action's Reconcile may be asked about r.

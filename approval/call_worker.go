@@ -29,6 +29,10 @@ type WorkOptions struct {
 // caller who comes back gets the result. It leaves a request of another
 // [Action.Version] to the workers of that version.
 //
+// It starts nothing while the operator has turned the action's tool off: in the
+// policy file, by PLANAPPLY_READ_ONLY or PLANAPPLY_DISABLED_TOOLS, or with the
+// options of an adapter's Protect, which must then be called before Work.
+//
 // If the action has a Reconcile, Work also asks it about each unknown request,
 // with pauses that grow from a second to an hour.
 //
@@ -41,13 +45,15 @@ func (op *Op[In, E, R]) Work(ctx context.Context, opts *WorkOptions) {
 	}
 	w.opts.RetryAfter = cmp.Or(max(0, w.opts.RetryAfter), 30*time.Second)
 	w.slots = make(chan struct{}, max(1, w.opts.Concurrency))
+	w.disabledByEnv = op.g.disabledByEnv(ctx)
 	w.run(ctx)
 }
 
 type worker struct {
-	g    *Gate
-	act  *untypedAction
-	opts WorkOptions
+	g             *Gate
+	act           *untypedAction
+	opts          WorkOptions
+	disabledByEnv []string
 
 	slots chan struct{} // It holds a value for each job that is running.
 	jobs  sync.WaitGroup
@@ -164,7 +170,7 @@ func (w *worker) job(ctx context.Context, id string, listed State, try *workerTr
 		// If it is too soon, Apply may return before that time comes.
 		return space.Now().Add(max(time.Second, try.pause))
 	}
-	if c.mayWork() {
+	if c.mayWork() && !w.isDisabled(ctx) {
 		if last := c.admitAndDrive(ctx); last.err != nil {
 			_ = c.refuse(ctx, last.err) // It audits the refusal, and nobody is there to hear it.
 		}

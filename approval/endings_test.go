@@ -157,7 +157,7 @@ func TestReconcileEndsAnUnknownRequest(t *testing.T) {
 	p := s.plan(op, small)
 	s.refused(approval.ErrUnknown)(op.Apply(s.ctx, ana, p.Ticket, nil))
 	e := s.refused(approval.ErrUnknown)(op.Apply(s.ctx, ana, p.Ticket, nil))
-	status, err := s.gate.Status(s.ctx, p.RequestID, ana, 0)
+	status, err := s.gate.Status(s.ctx, p.RequestID, ana, 0, nil)
 	require.NoError(t, err)
 	assert.Equal(t, e.Next, status.Next)
 
@@ -261,16 +261,16 @@ func TestStatusGivesACallerItsTicketAndItsOutcome(t *testing.T) {
 	p, err := op.Plan(s.ctx, scoped, large, nil)
 	require.NoError(t, err)
 	s.approve(p.RequestID, sam)
-	_, err = s.gate.Status(s.ctx, p.RequestID, ana, 0)
+	_, err = s.gate.Status(s.ctx, p.RequestID, ana, 0, nil)
 	require.ErrorIs(t, err, approval.ErrDenied)
-	status, err := s.gate.Status(s.ctx, p.RequestID, scoped, 0)
+	status, err := s.gate.Status(s.ctx, p.RequestID, scoped, 0, nil)
 	require.NoError(t, err)
 	s.ok(op.Apply(s.ctx, scoped, status.Ticket, nil))
 
 	id := s.refused(approval.ErrPending)(op.Run(s.ctx, scoped, large, nil)).RequestID
 	s.approve(id, sam)
 	s.ok(op.Resume(s.ctx, id))
-	status, err = s.gate.Status(s.ctx, id, scoped, 0)
+	status, err = s.gate.Status(s.ctx, id, scoped, 0, nil)
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"n":2}`, string(status.Request.Result))
 	s.advance(10 * time.Hour)
@@ -292,4 +292,30 @@ func TestShutdownLeavesWhatStillRunsUnknown(t *testing.T) {
 		assert.Equal(t, 5*time.Second, time.Since(began))
 		assert.Equal(t, approval.StateUnknown, s.get(id).State)
 	})
+}
+
+func TestAPlanThatNeverRepeatsItselfIsNamedInTheLog(t *testing.T) {
+	var log bytes.Buffer
+	s := newShop(t, func(o *approval.Options) {
+		o.Logger = slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	})
+	type link struct {
+		Until time.Time `json:"valid_until"`
+	}
+	op := approval.Bind(s.gate, approval.Action[string, link, string]{
+		Name: "share",
+		Plan: func(context.Context, approval.Call, string) (link, error) {
+			return link{Until: s.gate.Options().Now().Add(time.Hour)}, nil
+		},
+		Apply: func(context.Context, approval.Call, link) (string, error) { return "shared", nil },
+	})
+	for range 2 {
+		p, err := op.Plan(s.ctx, ana, "report", nil)
+		require.NoError(t, err)
+		s.approve(p.RequestID, sam)
+		s.advance(time.Second)
+		_, err = op.Apply(s.ctx, ana, p.Ticket, nil)
+		require.ErrorIs(t, err, approval.ErrStale)
+	}
+	assert.Equal(t, 1, bytes.Count(log.Bytes(), []byte("fields=valid_until")), log.String())
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/planapply/planapply/internal/exactjson"
+	"github.com/planapply/planapply/internal/offered"
 	"github.com/planapply/planapply/risk"
 )
 
@@ -56,8 +57,8 @@ type Result[R any] struct {
 	Votes []Vote
 }
 
-// Bind puts an action behind a gate. It is cheap and registers nothing, so a
-// server built for each request can call it each time. It panics, naming the
+// Bind puts an action behind a gate. It is cheap, so a server built for each
+// request can call it each time. It panics, naming the
 // field, if the action is incomplete or its types would lose data in JSON.
 func Bind[In, E, R any](g *Gate, a Action[In, E, R]) *Op[In, E, R] {
 	if g == nil {
@@ -66,6 +67,9 @@ func Bind[In, E, R any](g *Gate, a Action[In, E, R]) *Op[In, E, R] {
 	act, err := newUntypedAction(a, &g.opts)
 	if err != nil {
 		panic(fmt.Sprintf("approval: action %q: %v", a.Name, err))
+	}
+	if len(act.scopes) > 0 {
+		offered.Of(g).SetScopes(act.name, act.scopes) // For Gate.Status.
 	}
 	return &Op[In, E, R]{g: g, act: act}
 }

@@ -45,7 +45,7 @@ func (r *record) failure() *Error {
 }
 
 // advice says what r's caller should do next, in any state.
-func (r *record) advice(now kv.Instant) string {
+func (g *Gate) advice(r *record, opts *CallOptions) string {
 	switch {
 	case r.isItem() && r.State.Waiting():
 		return "This item has not run. It is decided and run with its batch, " + r.Batch + "."
@@ -56,7 +56,7 @@ func (r *record) advice(now kv.Instant) string {
 	case StatePlanned:
 		return "Nothing has run. " + r.howToRun()
 	case StatePending:
-		return adviceForPending
+		return r.adviceForPending(opts)
 	case StateApproved:
 		if r.Message != "" {
 			return r.adviceForBlocked()
@@ -67,7 +67,7 @@ func (r *record) advice(now kv.Instant) string {
 	case StateApplied:
 		return advice[ErrAlreadyApplied].next
 	case StateUnknown:
-		return adviceForUnknown(r.Attempt.Reconcilable, r.Attempt.Idempotent && r.keyRemembered(now))
+		return adviceForUnknown(r.Attempt.Reconcilable, r.Attempt.Idempotent && r.keyRemembered(g.space.Now()), g.userCanGoOn(r, opts))
 	}
 	return r.failure().Next
 }
@@ -79,7 +79,17 @@ func (r *record) howToRun() string {
 	return fmt.Sprintf("Pass its ticket to the apply tool of %s, and the server will run it.", r.Tool)
 }
 
-const adviceForPending = "Tell the user that a reviewer can approve it from the queue, and repeat this same call once that is done."
+func (r *record) adviceForPending(opts *CallOptions) string {
+	if r.awaitsOnlyAForm(opts) {
+		return "Tell the user that it needs their approval in a form. Repeat this same call to show the form again, but only if they ask."
+	}
+	return "Tell the user that a reviewer can approve it from the queue, and repeat this same call once that is done."
+}
+
+// awaitsOnlyAForm reports whether there is no queue from which to approve r.
+func (r *record) awaitsOnlyAForm(opts *CallOptions) bool {
+	return opts.WithoutForm == Refuse && opts.Confirm != nil && !r.Need.hasQuorum()
+}
 
 // adviceForBlocked is for a pending or approved request that could not start.
 func (r *record) adviceForBlocked() string {
@@ -90,14 +100,23 @@ func (r *record) adviceForBlocked() string {
 	return fmt.Sprintf("Request %s %s and may yet run, so do not do it another way. To end it, withdraw it or have it rejected.", r.ID, standing)
 }
 
-func adviceForUnknown(reconcilable, retryIsSafe bool) string {
+func adviceForUnknown(reconcilable, retryIsSafe, userCanGoOn bool) string {
 	switch {
 	case retryIsSafe:
 		return "Do not plan it again. Repeat this same call in a minute: it is safe to retry."
 	case reconcilable:
 		return "Do not plan it again. Repeat this same call in a minute: the server will look up what happened, and runs nothing twice."
+	case userCanGoOn:
+		return "Do not do it another way. Ask the user to check whether it took effect. " +
+			"If they want to go on, repeat this same call: once this attempt is over, a form lets them."
 	}
 	return advice[ErrUnknown].next
+}
+
+// userCanGoOn reports whether the caller's next call is sure to be offered the
+// form of [CallOptions.CallerResolves]. With a CanReview, that is up to the hook.
+func (g *Gate) userCanGoOn(r *record, opts *CallOptions) bool {
+	return opts.CallerResolves && opts.Confirm != nil && !r.Need.hasQuorum() && g.opts.CanReview == nil
 }
 
 // keyRemembered reports whether a service can be expected still to know r's

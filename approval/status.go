@@ -3,9 +3,11 @@ package approval
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/planapply/planapply/approval/internal/kv"
+	"github.com/planapply/planapply/internal/offered"
 )
 
 // This file has what a caller can do about its own request with no ticket.
@@ -25,21 +27,35 @@ type Status struct {
 // apply it needs the action's scopes, and it counts as the caller having heard
 // the outcome, so an identical [Op.Run] afterwards is a new request. To read a
 // request without that, use [Gate.AsCaller].
-func (g *Gate) Status(ctx context.Context, requestID string, who Principal, wait time.Duration) (Status, error) {
-	status, err := g.AsCaller(who).status(ctx, requestID, wait)
+//
+// opts are those that the caller's apply would have, since its advice depends on
+// them. Nobody is asked anything. They may be nil.
+func (g *Gate) Status(ctx context.Context, requestID string, who Principal, wait time.Duration, opts *CallOptions) (Status, error) {
+	if opts == nil {
+		opts = &CallOptions{}
+	}
+	status, err := g.AsCaller(who).status(ctx, requestID, wait, opts)
 	if errors.Is(err, ErrDenied) {
 		return Status{}, err // It keeps its advice.
 	}
 	return status, g.report.toReaderError(ctx, err)
 }
 
-func (v View) status(ctx context.Context, id string, wait time.Duration) (Status, error) {
+func (v View) status(ctx context.Context, id string, wait time.Duration, opts *CallOptions) (Status, error) {
 	g := v.g
 	r, err := v.load(ctx, id)
 	if err != nil {
 		return Status{}, err
 	}
-	if err := checkScopes(v.who, r.Scopes); err != nil {
+	// The action may need more than the record says: format 1 stored no scopes,
+	// and a deploy can add one. The record counts where the action is not bound.
+	needed := slices.Clone(r.Scopes)
+	for _, scope := range offered.Of(g).Scopes(r.Tool) {
+		if !r.Advisory && !slices.Contains(needed, scope) {
+			needed = append(needed, scope)
+		}
+	}
+	if err := checkScopes(v.who, needed); err != nil {
 		return Status{}, err
 	}
 	if wait > 0 {
@@ -58,7 +74,7 @@ func (v View) status(ctx context.Context, id string, wait time.Duration) (Status
 	if status.Request, err = v.whole(ctx, r); err != nil {
 		return Status{}, err
 	}
-	status.Next = r.withWarning(r.advice(g.space.Now()), status.Request.SameAs)
+	status.Next = r.withWarning(g.advice(r, opts), status.Request.SameAs)
 	hasTicket := !r.Ticketless && !r.isItem()
 	if hasTicket && r.State.Waiting() && !r.isUnusedPlan() && g.ring != nil { // An attached gate has no keys.
 		if status.Ticket, err = g.sealTicket(r); err != nil {

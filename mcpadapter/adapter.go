@@ -19,6 +19,7 @@ import (
 
 	"github.com/planapply/planapply/approval"
 	"github.com/planapply/planapply/internal/ask"
+	"github.com/planapply/planapply/internal/offered"
 	"github.com/planapply/planapply/internal/policyfile"
 )
 
@@ -59,15 +60,17 @@ type Options struct {
 
 // An Adapter joins a server to a gate. It is safe for concurrent use.
 type Adapter struct {
-	server    *mcp.Server
-	gate      *approval.Gate
-	opts      Options
-	engine    approval.Options
-	hasStatus atomic.Bool // check_status is registered.
-	protected atomic.Bool // Protect has been called.
+	server      *mcp.Server
+	gate        *approval.Gate
+	opts        Options
+	engine      approval.Options
+	offered     *offered.Actions
+	workable    workable
+	hasStatus   atomic.Bool // check_status is registered.
+	hasWithdraw atomic.Bool // withdraw_request is.
+	protected   atomic.Bool // Protect has been called.
 	// checkedPolicy is the version of the policy file that was last compared with the tools.
 	checkedPolicy atomic.Pointer[policyfile.File]
-	hasWithdraw   atomic.Bool // withdraw_request is.
 }
 
 // New returns an adapter that adds tools to server and runs them through gate.
@@ -79,7 +82,7 @@ func New(server *mcp.Server, gate *approval.Gate, opts *Options) *Adapter {
 	if server == nil || gate == nil {
 		panic("mcpadapter: New needs a server and a gate")
 	}
-	a := &Adapter{server: server, gate: gate, opts: valueOf(opts), engine: gate.Options()}
+	a := &Adapter{server: server, gate: gate, opts: valueOf(opts), engine: gate.Options(), offered: offered.Of(gate)}
 	o := &a.opts
 	if err := o.check(); err != nil {
 		panic("mcpadapter: " + err.Error())

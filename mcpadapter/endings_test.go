@@ -150,26 +150,28 @@ func TestWithdrawRequest(t *testing.T) {
 }
 
 // addFlaky adds a tool with no arguments, whose first call times out.
-func addFlaky(r *rig, opts *mcpadapter.ProtectOptions) {
+func addFlaky(r *rig) {
 	r.server.AddTool(&mcp.Tool{Name: "deploy", InputSchema: object{"type": "object"}}, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		if r.effects.Add(1) == 1 {
 			return nil, context.DeadlineExceeded
 		}
 		return says("deployed"), nil
 	})
-	require.NoError(r.t, r.Protect(opts))
+	require.NoError(r.t, r.Protect(nil))
 }
 
 func TestCallerResolves(t *testing.T) {
 	everywhere(t, func(t *testing.T, c *client) {
 		r := newRig(t, &mcpadapter.Options{CallerResolves: true})
-		addFlaky(r, nil)
+		addFlaky(r)
+		r.AddStatusTools(nil)
 		answers := []*mcp.ElicitResult{yes, accept(object{"decision": "reject"}), yes, yes}
 		c.with(func(context.Context, *mcp.ElicitParams) (*mcp.ElicitResult, error) {
 			return answers[len(c.questions())-1], nil
 		}).join(r)
 
-		id := c.call("deploy", nil).refused(approval.ErrUnknown)
+		id := c.call("deploy", nil).refused(approval.ErrUnknown, "a form lets them")
+		assert.Contains(t, c.call("check_status", object{"request_id": id}).ok()["next"], "a form lets them")
 		c.call("deploy", nil).refused(approval.ErrUnknown, "did not agree")
 		r.ran(1)
 		assert.Equal(t, "deployed", c.call("deploy", nil).text())
@@ -193,7 +195,9 @@ func TestWithNoQueueFormsComeBack(t *testing.T) {
 			return yes, nil
 		}).join(r)
 		for range 3 {
-			c.call("refund", large).refused(approval.ErrPending)
+			pending := c.call("refund", large)
+			pending.refused(approval.ErrPending)
+			assert.NotContains(t, pending.text(), "queue")
 		}
 		c.call("refund", large).refused(approval.ErrPending, "ten minutes")
 		r.skew.Store(int64(11 * time.Minute))

@@ -41,6 +41,7 @@ func (x *exchange) asker() ask.Call {
 // drive makes an engine call that may need a person, and puts its questions to
 // the client. If it sets x.retry, its results do not matter.
 func drive[R any](ctx context.Context, x *exchange, call func(context.Context) (R, error)) (R, error) {
+	x.adapter.offered.Enable(x.action) // Another server of the gate may hide this tool, but this one offers it.
 	earlier := x.earlier
 	if x.showsForms() {
 		x.opts.Confirm = x.confirm

@@ -72,6 +72,7 @@ func AddPair[In, E, R any](a *Adapter, action approval.Action[In, E, R], opts *P
 	markAction(plan, action.Name)
 	markAction(apply, action.Name)
 	a.server.AddTool(plan, a.handlerWithSecrets(action.Name, secretsOf[In](action.Secrets), input, p.plan))
+	a.noteEffectTool(action.Name, apply)
 	// Some clients add keys of their own to every call. The ticket alone says what runs.
 	a.server.AddTool(apply, a.handler(action.Name, ticketInput.Open(), p.apply))
 	if o.Batch {

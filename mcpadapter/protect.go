@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/planapply/planapply/approval"
+	"github.com/planapply/planapply/internal/toollist"
 	"github.com/planapply/planapply/risk"
 )
 
@@ -66,15 +67,19 @@ type ProtectOptions struct {
 // PLANAPPLY_CONFIRM_TOOLS and PLANAPPLY_DISABLED_TOOLS take what [ToolList.Set]
 // does, and PLANAPPLY_READ_ONLY is true or false.
 //
+// [approval.Op.Work] leaves alone an action whose tool is hidden, so call Protect
+// before it.
+//
 // An error means that a list could not be read, and should stop start-up. A
 // server that is started anyway refuses to list or call any tool.
 func (a *Adapter) Protect(opts *ProtectOptions) error {
 	p := &protector{adapter: a, opts: valueOf(opts)}
 	p.opts.Auto = p.opts.Auto || opts == nil
 	err := p.configure()
+	p.broken = err != nil
+	a.noteProtector(p)
 	a.server.AddReceivingMiddleware(p.middleware)
 	if err != nil {
-		p.broken = true
 		a.engine.Logger.Error("planapply: Protect is misconfigured, so every tool is refused", "error", err)
 		return fmt.Errorf("mcpadapter: Protect: %w", err)
 	}
@@ -96,8 +101,8 @@ func (p *protector) configure() error {
 	o := &p.opts
 	var confirmErr, disabledErr error
 	o.Confirm, confirmErr = o.Confirm.resolve("Confirm", envConfirm)
-	o.Disabled, disabledErr = o.Disabled.resolve("Disabled", envDisabled)
-	readOnly, readOnlyErr := readOnlyByEnv()
+	o.Disabled, disabledErr = o.Disabled.resolve("Disabled", toollist.EnvDisabled)
+	readOnly, readOnlyErr := toollist.ReadOnlyByEnv()
 	o.ReadOnly = o.ReadOnly || readOnly
 	err := errors.Join(confirmErr, disabledErr, readOnlyErr)
 	if o.Once < 0 {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -160,4 +161,27 @@ func TestANewReasonDoesNotBuyANewForm(t *testing.T) {
 		require.Len(t, c.questions(), 3)
 		assert.Regexp(t, "rejected.* 2 |2 .*rejected", c.questions()[2].Message)
 	})
+}
+
+func TestANoReachesTheRequestThatReplacedTheOneInTheForm(t *testing.T) {
+	r := newRig(t, queued)
+	action := r.refund()
+	var fee atomic.Int64
+	action.Plan = func(_ context.Context, _ approval.Call, in refundArgs) (refundArgs, error) {
+		in.Cents += fee.Load()
+		return in, nil
+	}
+	mcpadapter.AddSingle(r.Adapter, action, nil)
+	c := (&client{version: modern, manual: true}).join(r)
+	no := c.answered("refund", large)
+	for key := range no.InputResponses {
+		no.InputResponses[key] = accept(object{"decision": "reject"})
+	}
+
+	fee.Store(1)
+	otherChat := (&client{version: modern}).join(r)
+	replacement := otherChat.call("refund", large).refused(approval.ErrPending)
+	r.approve(replacement, "")
+	assert.Equal(t, replacement, c.send(no).refused(approval.ErrRejected))
+	r.ran(0)
 }

@@ -34,6 +34,7 @@ func AddSingle[In, E, R any](a *Adapter, action approval.Action[In, E, R], opts 
 	tool.OutputSchema = appliedSchema(reflect.TypeFor[R]())
 
 	markAction(tool, action.Name)
+	a.noteEffectTool(action.Name, tool)
 	a.server.AddTool(tool, a.handlerWithSecrets(action.Name, secretsOf[In](action.Secrets), input, func(ctx context.Context, x *exchange, args []byte) (*mcp.CallToolResult, error) {
 		in, err := decode[In](ctx, x, args)
 		if err != nil {

@@ -78,7 +78,10 @@ func isStatusTool(t *mcp.Tool) bool {
 
 func (x *exchange) checkStatus(ctx context.Context, id string, wait time.Duration) (*mcp.CallToolResult, error) {
 	a := x.adapter
-	status, err := a.gate.Status(ctx, id, x.who, wait)
+	if x.showsForms() {
+		x.opts.Confirm = x.confirm // For the advice alone.
+	}
+	status, err := a.gate.Status(ctx, id, x.who, wait, &x.opts)
 	switch {
 	case errors.Is(err, approval.ErrNotFound):
 		return nil, x.refuseID(ctx, "Do not take this for an approval.")

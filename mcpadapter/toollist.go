@@ -13,12 +13,8 @@ import (
 	"github.com/planapply/planapply/internal/toollist"
 )
 
-// The environment variables that [Adapter.Protect] reads.
-const (
-	envConfirm  = "PLANAPPLY_CONFIRM_TOOLS"
-	envDisabled = "PLANAPPLY_DISABLED_TOOLS"
-	envReadOnly = "PLANAPPLY_READ_ONLY"
-)
+// envConfirm adds to [ProtectOptions.Confirm].
+const envConfirm = "PLANAPPLY_CONFIRM_TOOLS"
 
 // A ToolList holds tool names, and globs with * and ?, that match in any letter
 // case. A *ToolList is a [flag.Value].
@@ -97,15 +93,4 @@ func (p *protector) warnOfUnmatched(names []string) {
 		}
 		p.adapter.warn("the listed name %q matches no tool of this server%s", entry, hint)
 	}
-}
-
-func readOnlyByEnv() (bool, error) {
-	value := os.Getenv(envReadOnly)
-	switch strings.ToLower(unquote(value)) {
-	case "1", "t", "true", "y", "yes", "on":
-		return true, nil
-	case "", "0", "f", "false", "n", "no", "off":
-		return false, nil
-	}
-	return false, fmt.Errorf("%s is %+.40q; it must be true or false", envReadOnly, value)
 }

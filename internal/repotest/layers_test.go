@@ -17,7 +17,7 @@ import (
 // after the last one that it imports from, or give it a new line.
 var layers = [][]string{
 	// What the whole product shares. All of the root's internal folder is here.
-	{"internal/identifier", "internal/originlog", "internal/ringsecrets"},
+	{"internal/identifier", "internal/originlog", "internal/ringsecrets", "internal/offered"},
 	{".", "ticket", "risk", "internal/glob", "internal/jsontype", "internal/money"},
 	{"internal/exactjson"},
 	{"internal/redact", "internal/safetext"},
