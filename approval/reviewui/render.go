@@ -40,7 +40,7 @@ func parseTemplates(w words) templates {
 		"typed": typed, "short": shortID,
 		"label": label, "line": line, "sentence": sentence, "count": count, "group": group[int], "span": span,
 		"state": stateName, "explain": stateMeaning, "event": eventWords, "quorums": quorums,
-		"headline": w.headline, "leftOut": leftOut,
+		"origin": w.origin, "headline": w.headline, "leftOut": leftOut,
 		"when": w.when, "relative": w.relative, "amount": w.amount, "amounts": w.amounts,
 	}).ParseFS(assets, "assets/layout.html", "assets/decide.html", "assets/batch.html", "assets/unseen.html"))
 	pages := templates{}

@@ -44,6 +44,8 @@ func (w words) relative(t time.Time) string {
 	}
 }
 
+func (w words) origin(o approval.Origin) string { return o.Line(w.now()) }
+
 // span rounds down, so that it never promises more time than is left.
 func span(d time.Duration) string {
 	switch {
