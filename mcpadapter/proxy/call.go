@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/planapply/planapply/approval"
+	"github.com/planapply/planapply/internal/policyfile"
 	"github.com/planapply/planapply/mcpadapter/proxy/internal/link"
 	"github.com/planapply/planapply/mcpadapter/proxy/internal/relay"
 	"github.com/planapply/planapply/mcpadapter/proxy/internal/wire"
@@ -43,6 +44,7 @@ func (p *proxy) callTool(ctx context.Context, req *relay.Request) (json.RawMessa
 		return p.refuse(ctx, req, approval.ErrDenied, why)
 	}
 	if !p.passes(v.file, t) {
+		p.catalog.gated.Store(name, true)
 		return p.callGated(ctx, req, v, t, listNow)
 	}
 	switch may, err := p.mayBypass(ctx, req, t); {
@@ -58,6 +60,11 @@ func (p *proxy) callTool(ctx context.Context, req *relay.Request) (json.RawMessa
 // the policy file let its tool pass. That request could otherwise run it again.
 func (p *proxy) mayBypass(ctx context.Context, req *relay.Request, t *tool) (bool, error) {
 	if p.source == nil {
+		return true, nil
+	}
+	// A read-only tool is spared the store, unless a file observes it or it was gated
+	// here. A request from before a restart could only read a second time.
+	if _, gated := p.catalog.gated.Load(t.Name); !gated && p.policy() != nil && p.selection(t) == policyfile.ByEntry {
 		return true, nil
 	}
 	call, err := p.own.toolRequest(req.With(wire.Object{"_meta": req.Meta.JSON()}))

@@ -131,6 +131,8 @@ func (l *listing) add(t *tool) {
 type catalog struct {
 	// declared reports whether the upstream says that it has tools.
 	declared bool
+	// gated holds the names of the tools whose calls this proxy has gated.
+	gated sync.Map
 
 	mu      sync.Mutex
 	latest  *listing

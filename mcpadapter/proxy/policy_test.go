@@ -98,12 +98,15 @@ func TestAChangedFileIsAnnouncedAndRunsNothingTwice(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, inMemory)
 		r.add(toolNamed("tag_note", nil), nil)
-		change := r.follows("")
+		r.add(toolNamed("get_key", readOnly), nil)
+		change := r.follows("tools: [{match: [get_key]}]")
 		announced := r.countAnnouncements()
 		id := r.connect().call("tag_note", nil).refused(approval.ErrPending)
+		read := r.call("get_key", nil).refused(approval.ErrPending)
 		change("pass: [tag_note]")
 		await(t, announced)
-		assert.Equal(t, []string{"tag_note"}, r.tools())
+		assert.Equal(t, []string{"get_key", "tag_note"}, r.tools())
+		assert.Equal(t, read, r.call("get_key", nil).refused(approval.ErrPending))
 
 		assert.Equal(t, id, r.call("tag_note", nil).refused(approval.ErrPending), "its open request comes first")
 		assert.Equal(t, "done", r.call("tag_note", object{"tag": "other"}).text())
