@@ -67,6 +67,7 @@ type Adapter struct {
 	offered     *offered.Actions
 	workable    workable
 	hasStatus   atomic.Bool // check_status is registered.
+	origins     originSettings
 	hasWithdraw atomic.Bool // withdraw_request is.
 	protected   atomic.Bool // Protect has been called.
 	// checkedPolicy is the version of the policy file that was last compared with the tools.
@@ -92,6 +93,9 @@ func New(server *mcp.Server, gate *approval.Gate, opts *Options) *Adapter {
 	o.FormTimeout = cmp.Or(o.FormTimeout, ask.DefaultTimeout)
 	o.WithoutForm = cmp.Or(o.WithoutForm, a.defaultFallback())
 	server.AddSendingMiddleware(a.dropLateNotifications)
+	if a.engine.Policy != nil {
+		a.watchResults() // The file may come to have origins at any time.
+	}
 	if a.engine.Policy != nil {
 		server.AddReceivingMiddleware(a.hideByPolicy)
 	}

@@ -192,6 +192,9 @@ func (b *batchPair[In, E, R]) apply(ctx context.Context, x *exchange, args []byt
 	res, err := drive(ctx, x, func(ctx context.Context) (approval.BatchResult[R], error) {
 		return b.op.ApplyBatch(ctx, x.who, unquote(in.Ticket), &x.opts)
 	})
+	for _, item := range res.Items {
+		recordResult(ctx, x, item.Result, item.Err)
+	}
 	if err != nil {
 		return nil, err
 	}

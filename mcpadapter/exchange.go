@@ -64,7 +64,7 @@ func (a *Adapter) handlerWithSecrets(action string, secrets secretFields, input 
 		defer closeWindow()
 		x := a.newExchange(req, action)
 		x.secrets = secrets
-		res, err := x.serve(ctx, input, serve)
+		res, err := x.serve(a.enterGate(ctx), input, serve)
 		if x.retry != nil {
 			return x.retry, nil
 		}

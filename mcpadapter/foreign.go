@@ -44,6 +44,19 @@ func (f foreignGate) MayBypass(ctx context.Context, req *mcp.CallToolRequest, t 
 	return may, err
 }
 
+// TracksOrigins implements [foreign.Gate].
+func (f foreignGate) TracksOrigins(name string) bool {
+	return len(f.adapter.readingsOf(source{names: []string{name}})) > 0
+}
+
+// RecordOrigins implements [foreign.Gate].
+func (f foreignGate) RecordOrigins(ctx context.Context, req mcp.Request, res mcp.Result, err error) {
+	s := sourceOf(req)
+	if readings := f.adapter.readingsOf(s); len(readings) > 0 {
+		f.adapter.record(ctx, asToolCall(req), s, sentIn(req), readings, contentOf(res, err))
+	}
+}
+
 // Refuse implements [foreign.Gate].
 func (f foreignGate) Refuse(ctx context.Context, req *mcp.CallToolRequest, code approval.Code, message string) *mcp.CallToolResult {
 	return f.refuse(ctx, req, code, message)

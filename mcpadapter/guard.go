@@ -149,6 +149,7 @@ func (g *guarded[In]) serve(ctx context.Context, x *exchange, sent []byte) (*mcp
 		ctx = context.WithValue(ctx, innerKey{}, x.asker().Inner(x.round))
 		return op.Run(ctx, x.who, jsontype.Raw[In]{JSON: args.run}, &x.opts)
 	})
+	recordResult(ctx, x, res, err)
 	if e, ok := errors.AsType[*approval.Error](err); ok {
 		return x.guardedFailure(ctx, e, res.Value)
 	}

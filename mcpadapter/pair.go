@@ -179,6 +179,7 @@ func (p *pair[In, E, R]) apply(ctx context.Context, x *exchange, args []byte) (*
 	res, err := drive(ctx, x, func(ctx context.Context) (approval.Result[R], error) {
 		return p.op.Apply(ctx, x.who, unquote(in.Ticket), &x.opts)
 	})
+	recordResult(ctx, x, res, err)
 	return applied(x.adapter, res, err)
 }
 

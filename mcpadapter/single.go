@@ -44,6 +44,7 @@ func AddSingle[In, E, R any](a *Adapter, action approval.Action[In, E, R], opts 
 		res, err := drive(ctx, x, func(ctx context.Context) (approval.Result[R], error) {
 			return op.Run(ctx, x.who, in, &x.opts)
 		})
+		recordResult(ctx, x, res, err)
 		return applied(a, res, err)
 	}))
 }

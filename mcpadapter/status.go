@@ -90,6 +90,7 @@ func (x *exchange) checkStatus(ctx context.Context, id string, wait time.Duratio
 	}
 	r := status.Request
 	if !isAdvice(r) {
+		x.recordStatus(ctx, r)
 		reply := a.status(r)
 		reply.Ticket = status.Ticket
 		reply.Next = status.Next

@@ -107,6 +107,7 @@ func (c *gatedCall) send(ctx context.Context, approved *mcp.CallToolRequest) (*m
 	result, err := c.proxy.relay.Forward(link.ForTool(ctx, c.tool.schema, approved.Params.Arguments), c.req.With(params))
 	switch {
 	case err == nil:
+		c.proxy.followTask(c.proxy.readBy(c.req), result)
 		return c.keep(result), nil
 	case isUpstreamsAnswer(err):
 		return nil, err

@@ -94,6 +94,8 @@ type proxy struct {
 	stopWatching func()
 	// warned holds the warnings that have been logged.
 	warned sync.Map
+	// tasks holds, by a task's id, the call of a tool whose origins are tracked.
+	tasks sync.Map
 }
 
 func newProxy(gate *approval.Gate, opts Options) (*proxy, error) {
@@ -150,6 +152,7 @@ func (p *proxy) forward(ctx context.Context, req *relay.Request) (json.RawMessag
 	if err != nil && !isUpstreamsAnswer(err) {
 		return nil, fmt.Errorf("the server behind planapply proxy did not answer: %w", err)
 	}
+	p.recordOrigins(ctx, req, result, err)
 	return result, err
 }
 

@@ -29,6 +29,11 @@ type Gate interface {
 
 	// MayBypass is [approval.Gate.MayBypass], for a call of a tool that passes.
 	MayBypass(ctx context.Context, req *mcp.CallToolRequest, t *mcp.Tool) (bool, error)
+	// TracksOrigins reports whether what a tool or a resource returns may have to be recorded.
+	TracksOrigins(name string) bool
+	// RecordOrigins records the answer to a call that is not gated, or to the read of a resource.
+	RecordOrigins(ctx context.Context, req mcp.Request, res mcp.Result, err error)
+
 	// Call runs one round of a call through the gate.
 	Call(ctx context.Context, req *mcp.CallToolRequest, t Tool) (*mcp.CallToolResult, error)
 	// Refuse audits a refusal, and returns it as a result.
