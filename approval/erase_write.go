@@ -7,6 +7,7 @@ import (
 
 	"github.com/planapply/planapply/approval/internal/auditlog"
 	"github.com/planapply/planapply/approval/internal/kv"
+	"github.com/planapply/planapply/approval/internal/origins"
 	"github.com/planapply/planapply/approval/store"
 	"github.com/planapply/planapply/internal/exactjson"
 )
@@ -40,7 +41,11 @@ func (x *eraser) erase(ctx context.Context) error {
 			return err
 		}
 	}
-	return x.eraseEvents(ctx, x.looseEvents)
+	if err := x.eraseEvents(ctx, x.looseEvents); err != nil || x.opts.DryRun || len(x.opts.Containing) == 0 {
+		return err
+	}
+	// These do not say whose they are, so Tenants cannot narrow it.
+	return origins.RenameSources(ctx, x.space, x.search.In, auditlog.ErasedSummary)
 }
 
 // retryConflicts repeats a read and a write until the write loses no race.

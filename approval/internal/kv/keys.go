@@ -173,6 +173,9 @@ func (k Keys) TenantAccounts(tenant string) string {
 // is a [CallerScope].
 func (k Keys) OriginSets(caller string) string { return k.prefix + "read/" + caller + "/" }
 
+// AllOriginSets is the prefix of every caller's.
+func (k Keys) AllOriginSets() string { return k.prefix + "read/" }
+
 // OriginWeights is the prefix of the counts that bound those, one for each caller.
 func (k Keys) OriginWeights() string { return k.prefix + "reads/" }
 

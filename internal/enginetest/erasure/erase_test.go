@@ -12,6 +12,7 @@ import (
 	"github.com/planapply/planapply/approval"
 	"github.com/planapply/planapply/approval/approvaltest"
 	"github.com/planapply/planapply/approval/store"
+	"github.com/planapply/planapply/internal/originlog"
 )
 
 // plant puts the address in every place, alone and together, and returns the ids of those requests.
@@ -114,6 +115,26 @@ func TestAnErasedAddressIsNowhereAndTheRestStays(t *testing.T) {
 		s.edit("/e/"+approved.ID, func(v []byte) []byte { return bytes.Replace(v, []byte(`["sam"]`), []byte(`["kim"]`), 1) })
 		require.NotEmpty(t, s.verify("").Problems, "an edit of who approved")
 	})
+}
+
+func TestAnUntrustedValueIsErased(t *testing.T) {
+	s := newShop(t, store.NewMemory(nil))
+	s.subscribeAndLeave()
+	const sender = trace + "@customer.example"
+	origins := originlog.Of(s.gate)
+	origins.Enable()
+	origins.Record(s.ctx, originlog.Result{
+		Tenant: ana.Tenant, Caller: ana.ID, Source: "mail://inbox/" + sender, Texts: []string{"from " + sender},
+		Readings: []originlog.Reading{{Window: time.Hour}},
+	})
+	id := s.drive(order{Name: "a", To: sender, Ends: "rejected"}).RequestID
+	require.Len(t, s.get(id).Origins, 1)
+	s.erase(approval.EraseOptions{Containing: []string{sender}})
+	require.Empty(t, s.holders(trace))
+
+	later := s.get(s.drive(order{Name: "b", To: sender, Ends: "pending"}).RequestID)
+	require.Len(t, later.Origins, 1, "the address is still untrusted")
+	require.Equal(t, "[erased]", later.Origins[0].Tool)
 }
 
 func TestTextThatNoErasureRemovedIsMissed(t *testing.T) {
