@@ -18,8 +18,19 @@ type Status struct {
 	// Ticket is set for a pending or approved request that [Op.Plan] made, so
 	// that a caller who has lost it can still finish the request.
 	Ticket string
-	// Next says what to do now, as [Error.Next] would.
+	// Next says what to do now, as [Error.Next] would for a call with no options.
 	Next string
+
+	advise func(*CallOptions) string
+}
+
+// NextWith returns Next for a caller whose apply has these options, which decide
+// whether a form can take the place of a reviewer or an operator. It asks nobody.
+func (s Status) NextWith(opts *CallOptions) string {
+	if s.advise == nil || opts == nil {
+		return s.Next
+	}
+	return s.advise(opts)
 }
 
 // Status reports on who's own request, for a caller who has come back to ask.
@@ -27,21 +38,15 @@ type Status struct {
 // apply it needs the action's scopes, and it counts as the caller having heard
 // the outcome, so an identical [Op.Run] afterwards is a new request. To read a
 // request without that, use [Gate.AsCaller].
-//
-// opts are those that the caller's apply would have, since its advice depends on
-// them. Nobody is asked anything. They may be nil.
-func (g *Gate) Status(ctx context.Context, requestID string, who Principal, wait time.Duration, opts *CallOptions) (Status, error) {
-	if opts == nil {
-		opts = &CallOptions{}
-	}
-	status, err := g.AsCaller(who).status(ctx, requestID, wait, opts)
+func (g *Gate) Status(ctx context.Context, requestID string, who Principal, wait time.Duration) (Status, error) {
+	status, err := g.AsCaller(who).status(ctx, requestID, wait)
 	if errors.Is(err, ErrDenied) {
 		return Status{}, err // It keeps its advice.
 	}
 	return status, g.report.toReaderError(ctx, err)
 }
 
-func (v View) status(ctx context.Context, id string, wait time.Duration, opts *CallOptions) (Status, error) {
+func (v View) status(ctx context.Context, id string, wait time.Duration) (Status, error) {
 	g := v.g
 	r, err := v.load(ctx, id)
 	if err != nil {
@@ -74,7 +79,9 @@ func (v View) status(ctx context.Context, id string, wait time.Duration, opts *C
 	if status.Request, err = v.whole(ctx, r); err != nil {
 		return Status{}, err
 	}
-	status.Next = r.withWarning(g.advice(r, opts), status.Request.SameAs)
+	twin := status.Request.SameAs.clone()
+	status.advise = func(opts *CallOptions) string { return r.withWarning(g.advice(r, opts), twin) }
+	status.Next = status.advise(&CallOptions{})
 	hasTicket := !r.Ticketless && !r.isItem()
 	if hasTicket && r.State.Waiting() && !r.isUnusedPlan() && g.ring != nil { // An attached gate has no keys.
 		if status.Ticket, err = g.sealTicket(r); err != nil {
