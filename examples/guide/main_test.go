@@ -39,7 +39,7 @@ func TestTheSofasRefundGoesAsTheGuideTellsIt(t *testing.T) {
 	c := mcptest.Connect(t, actionServer(gate, s), ana, nil)
 	plan := c.Call("refund_plan", RefundArgs{OrderID: "sofa", Cents: 900_00})
 	res := c.Call("refund_apply", plan.ApplyArgs(), mcptest.Approve())
-	assert.Contains(t, res.Prompts[0].Text, "Approve refund? Refund $900.00 on order sofa to visa 4242\nWhy you are asked: above the automatic limit")
+	assert.Contains(t, res.Prompts[0].Message, "Approve refund? Refund $900.00 on order sofa to visa 4242\nWhy you are asked: above the automatic limit")
 	c.Call("refund_apply", plan.ApplyArgs())
 	assert.Len(t, s.refunds, 1)
 	approvaltest.LeftEvents(t, gate, res.RequestID, "planned", "prompted", "approved", "running", "applied", "replayed")
