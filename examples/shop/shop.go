@@ -42,7 +42,7 @@ func (s *shop) server(gate *approval.Gate) *mcp.Server {
 	s.addLookups(server)
 
 	a := mcpadapter.New(server, gate, nil)
-	mcpadapter.AddPair(a, s.refund(), nil)
+	mcpadapter.AddPair(a, s.refund(), &mcpadapter.PairOptions{Batch: true})
 	mcpadapter.AddSingle(a, s.cancelOrder(), nil)
 	mcpadapter.AddSingle(a, s.changeAddress(), nil)
 	mcpadapter.AddSingle(a, s.sendCampaign(), nil)

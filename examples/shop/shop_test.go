@@ -72,6 +72,17 @@ func TestRefundPolicy(t *testing.T) {
 	approvaltest.Refused(t, err, approval.ErrPlanFailed, "only £35.00 is left")
 }
 
+func TestManyRefundsNeedOneForm(t *testing.T) {
+	inBothEras(t, func(t *testing.T, d *desk, c *mcptest.Client) {
+		items := []refundArgs{{"A-1001", 35_00}, {"A-1002", 200_00}, {"A-1003", 280_00}}
+		plan := c.Call("refund_plan_batch", map[string]any{"items": items})
+		res := c.Call("refund_apply_batch", plan.ApplyArgs(), mcptest.Approve())
+		require.Len(t, res.Prompts, 1)
+		require.Contains(t, res.Text, `"applied":3,"not_applied":0`)
+		require.Equal(t, 3, d.writes())
+	})
+}
+
 func TestRefundBudget(t *testing.T) {
 	d := newDesk(t)
 	op := approval.Bind(d.gate, d.refund())

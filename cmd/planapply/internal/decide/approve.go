@@ -84,24 +84,28 @@ Without a terminal it needs --yes, and --phrase if the request has one.`+several
 			return decideSeveral(ctx, a, &d, approval.DecisionApprove, args, yes)
 		}
 		return decideRequest(ctx, a, &d, args[0], func(gate *approval.Gate, r approval.Request, review approval.Review) error {
-			phrase, err := confirmApproval(ctx, a, r, review.Phrase, yes)
-			if err != nil {
+			var err error
+			if review.LeaveOut, err = itemsNamed(r, review.LeaveOut); err != nil {
 				return err
 			}
-			review.Phrase = phrase
+			if review.Phrase, err = confirmApproval(ctx, a, r, review, yes); err != nil {
+				return err
+			}
 			return approveAsShown(ctx, gate, r, review)
 		})
 	})
 	d.flags(cmd, approval.StatePending)
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "approve without asking")
 	cmd.Flags().StringVar(&d.review.Phrase, "phrase", "", "the `TEXT` that this request asks an approver to type")
+	cmd.Flags().StringSliceVar(&d.review.LeaveOut, "leave-out", nil, "reject this `ITEM` of a batch for good, and approve the rest; repeat it for more")
 	return cmd
 }
 
 // confirmApproval shows a request and asks whether to approve it, unless yes
 // has answered already. It returns the phrase, as it was given or is now typed.
-func confirmApproval(ctx context.Context, a *cli.App, r approval.Request, phrase string, yes bool) (string, error) {
-	if r.State.Final() {
+func confirmApproval(ctx context.Context, a *cli.App, r approval.Request, review approval.Review, yes bool) (string, error) {
+	phrase := review.Phrase
+	if r.State.Final() || r.BatchID != "" {
 		return phrase, nil // The engine says why not, and audits the attempt.
 	}
 	if r.State != approval.StatePending && r.State != approval.StatePlanned {
@@ -128,7 +132,7 @@ func confirmApproval(ctx context.Context, a *cli.App, r approval.Request, phrase
 	if lacksPhrase {
 		return askPhrase(ctx, k, r)
 	}
-	return phrase, k.Confirm(ctx, "Approve?")
+	return phrase, k.Confirm(ctx, approvalQuestion(review.LeaveOut))
 }
 
 // present shows a request before a question about it. If its start has left

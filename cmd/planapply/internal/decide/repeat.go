@@ -34,9 +34,7 @@ var errNotCounted = errors.New("the approval did not count")
 // One that has since become a repeat of another stays pending with no error from
 // the engine, so this looks for the vote.
 func approveAsShown(ctx context.Context, gate *approval.Gate, shown approval.Request, review approval.Review) error {
-	if shown.SameAs != nil {
-		review.Repeats = shown.SameAs.RequestID
-	}
+	review.Repeats = shown.Repeats()
 	if err := gate.Approve(ctx, shown.ID, review); err != nil {
 		return err
 	}

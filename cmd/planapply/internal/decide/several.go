@@ -40,8 +40,8 @@ type selection struct {
 // decideSeveral shows the requests that args name, asks unless yes has answered
 // already, and decides them together.
 func decideSeveral(ctx context.Context, a *cli.App, d *decision, verdict approval.Decision, args []string, yes bool) error {
-	if d.review.Digest != "" || d.review.Phrase != "" || d.review.Overrule {
-		return cli.Usagef("--digest, --phrase and --overrule are for one request at a time")
+	if d.review.Digest != "" || d.review.Phrase != "" || d.review.Overrule || len(d.review.LeaveOut) > 0 {
+		return cli.Usagef("--digest, --phrase, --overrule and --leave-out are for one request at a time")
 	}
 	return d.scope.With(ctx, func(opened *desk.Desk) error {
 		s, err := selectRequests(ctx, opened, args)

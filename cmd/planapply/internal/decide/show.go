@@ -41,17 +41,12 @@ A unique prefix of the id is enough.`, cli.OneArg("a request's id"), func(ctx co
 
 // printRequest prints r and leaves nothing out. The plan comes last, beside the prompt.
 func printRequest(p *terminal.Printer, r approval.Request) {
-	field := func(label, value string) {
-		if value != "" {
-			p.Hang(fmt.Sprintf("%-11s", label), value)
-		}
-	}
+	field := func(label, value string) { printField(p, label, value) }
 	field("Summary", r.Summary)
-	for _, o := range r.Origins {
-		field("Untrusted", o.Line(time.Now()))
-	}
+	printOrigins(p, r)
 	field("Repeat", describeRepeat(r))
 	field("Request", r.ID)
+	field("In batch", r.BatchID)
 	field("State", string(r.State)+terminal.Around(", via ", string(r.Via), "")+terminal.Around(": ", r.Message, ""))
 	field("Tool", r.Tool)
 	field("Server", r.Server)
@@ -83,7 +78,26 @@ func printRequest(p *terminal.Printer, r approval.Request) {
 		field("Key", r.IdempotencyKey+" (the idempotency key)")
 	}
 	field("Digest", r.Digest)
+	if r.ItemCount > 0 {
+		printItems(p, r)
+	} else {
+		printPlan(p, r)
+	}
+}
 
+func printField(p *terminal.Printer, label, value string) {
+	if value != "" {
+		p.Hang(fmt.Sprintf("%-11s", label), value)
+	}
+}
+
+func printOrigins(p *terminal.Printer, r approval.Request) {
+	for _, o := range r.Origins {
+		printField(p, "Untrusted", o.Line(time.Now()))
+	}
+}
+
+func printPlan(p *terminal.Printer, r approval.Request) {
 	arguments := safetext.Fields(r.Arguments, 0, 0)
 	plan := safetext.Fields(r.Plan, 0, 0)
 	if !repeats(plan, arguments) {
