@@ -113,7 +113,7 @@ func (v View) whole(ctx context.Context, r *record) (Request, error) {
 		return request, nil
 	}
 	// A plan that lacks a new budget's unit cannot run, but can be read.
-	bills, err := billsOf(r, v.g.budgetsFor(r.Caller.Tenant), v.g.space.Keys)
+	bills, err := billsOf(r.stillToRun(items), v.g.budgetsFor(r.Caller.Tenant), v.g.space.Keys)
 	if errors.Is(err, ErrPlanFailed) {
 		return request, nil
 	}

@@ -29,7 +29,7 @@ type config struct {
 
 var parts = map[string]func(context.Context, config) error{
 	"ticket": tickets, "adapter": adapter, "protect": protect, "proxy": proxied, "size": sizes,
-	"durable": durable, "scale": scale, "tenants": tenantsAndRules, "memory": memoryUse, "soak": soak,
+	"durable": durable, "scale": scale, "tenants": tenantsAndRules, "memory": memoryUse, "review": review, "soak": soak,
 }
 
 // quicken takes the value of the flag -quick.
@@ -46,7 +46,7 @@ func (c *config) quicken(value string) error {
 
 func main() {
 	c := config{print: func(r row) { fmt.Println(r) }}
-	only := flag.String("only", "ticket,adapter,protect,proxy,size,durable,scale,tenants,memory,soak", "the parts to run")
+	only := flag.String("only", "ticket,adapter,protect,proxy,size,durable,scale,tenants,memory,review,soak", "the parts to run")
 	flag.IntVar(&c.turns, "turns", 31, "turns for each ratio")
 	flag.DurationVar(&c.turn, "turn", 150*time.Millisecond, "the time of one side in one turn")
 	flag.IntVar(&c.stored, "stored", 1_000_000, "requests in the large store, which takes about 5 kB of disk for each")

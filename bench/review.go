@@ -12,8 +12,6 @@ import (
 	"github.com/planapply/planapply/approval/reviewui"
 )
 
-func init() { parts["review"] = review }
-
 // A pair is something in the large case, and then in the small.
 type pair[T any] struct{ large, small T }
 

@@ -2,6 +2,7 @@ package reviewui
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/planapply/planapply/approval"
 )
@@ -17,6 +18,8 @@ type batchItem struct {
 	Number int
 	// Shown is nil if the page has no room left for it.
 	Shown *outline
+	// OwnReason means that the batch does not already give its reason for needing approval.
+	OwnReason bool
 	// LeftOut means that its box was ticked in a form that was refused.
 	LeftOut bool
 }
@@ -29,6 +32,7 @@ func (v *visit) batchItems(batch approval.Request) ([]batchItem, error) {
 	var flagged, others []batchItem
 	for i, r := range batch.Items {
 		item := batchItem{Request: r, Number: i + 1, LeftOut: slices.Contains(v.r.PostForm["leave_out"], r.ID)}
+		item.OwnReason = !strings.Contains(batch.Reason, r.Reason)
 		if item.flagged() {
 			flagged = append(flagged, item)
 		} else {

@@ -67,6 +67,7 @@ func TestABatchIsOneRowWhoseItemsCanBeLeftOut(t *testing.T) {
 	status, _, _ := f.submit("sam", path, page, "approve", "leave_out", desks.Items[1].ID)
 	assert.Equal(t, http.StatusConflict, status, "it is too late to leave out another, and that is said")
 	assert.Equal(t, "approved approved approved rejected approved", f.itemStates(desks))
+	assert.Contains(t, f.page("sam", path), "After this, £4,500.00 would be left")
 
 	f.refuses("invalid_arguments", http.StatusBadRequest, f.call(lamps, "approve", `,"leave_out":["`+desks.Items[0].ID+`"]`))
 	answer := decode[approval.Request](f, http.StatusOK, f.call(lamps, "approve", `,"leave_out":["`+lamps.Items[0].ID+`"]`))
