@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/planapply/planapply/internal/callstack"
 	"github.com/planapply/planapply/internal/exactjson"
 	"github.com/planapply/planapply/internal/safetext"
 )
@@ -82,6 +83,7 @@ func (c *call) runAttempt(ctx context.Context) step {
 }
 
 func (a *attempt) run(detached context.Context) {
+	callstack.Grow()
 	ctx, cancel := context.WithTimeout(detached, a.call.act.timeout)
 	defer cancel()
 	defer context.AfterFunc(a.call.g.life.patient, cancel)()

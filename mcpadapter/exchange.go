@@ -12,6 +12,7 @@ import (
 
 	"github.com/planapply/planapply/approval"
 	"github.com/planapply/planapply/internal/ask"
+	"github.com/planapply/planapply/internal/callstack"
 	"github.com/planapply/planapply/internal/exactjson"
 	"github.com/planapply/planapply/internal/schema"
 )
@@ -60,6 +61,7 @@ func (a *Adapter) handlerWithSecrets(action string, secrets secretFields, input 
 		if req == nil || req.Params == nil {
 			return nil, errors.New("mcpadapter: the request has no parameters")
 		}
+		callstack.Grow()
 		ctx, closeWindow := openReplyWindow(ctx, req)
 		defer closeWindow()
 		x := a.newExchange(req, action)

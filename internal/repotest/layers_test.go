@@ -18,7 +18,7 @@ import (
 var layers = [][]string{
 	// What the whole product shares. All of the root's internal folder is here.
 	{"internal/identifier", "internal/originlog", "internal/ringsecrets", "internal/offered"},
-	{".", "ticket", "risk", "internal/glob", "internal/jsontype", "internal/money"},
+	{".", "ticket", "risk", "internal/glob", "internal/jsontype", "internal/money", "internal/callstack"},
 	{"internal/exactjson"},
 	{"internal/redact", "internal/safetext"},
 	{"internal/ask", "internal/itemlist", "internal/schema", "internal/toollist"},
