@@ -129,16 +129,18 @@ func (r *rig) serve() mcp.Transport {
 	return near
 }
 
+//nolint:staticcheck // Roots are deprecated, and servers still ask for them.
 func (r *rig) tryToConnect(roots ...*mcp.Root) (err error) {
 	if r.hooks.Capabilities == nil && roots == nil {
 		r.hooks.Capabilities = &mcp.ClientCapabilities{}
 	}
 	r.sdk = mcp.NewClient(&mcp.Implementation{Name: "client", Version: "1"}, &r.hooks)
-	r.sdk.AddRoots(roots...) //nolint:staticcheck // Servers still ask for them.
+	r.sdk.AddRoots(roots...)
 	r.session, err = r.sdk.Connect(r.t.Context(), r.serve(), &mcp.ClientSessionOptions{ProtocolVersion: r.client})
 	return err
 }
 
+//nolint:staticcheck // Roots are deprecated, and servers still ask for them.
 func (r *rig) connect(roots ...*mcp.Root) *rig {
 	require.NoError(r.t, r.tryToConnect(roots...))
 	require.Equal(r.t, r.client, r.session.InitializeResult().ProtocolVersion)

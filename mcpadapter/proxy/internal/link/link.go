@@ -98,7 +98,7 @@ func (l *Link) inUpstreamEra(params wire.Object) json.RawMessage {
 	case l.Modern:
 		maps.Copy(meta, l.client.meta())
 		if level := l.logLevel.Load(); level != nil {
-			meta[mcp.MetaKeyLogLevel] = *level
+			meta[LogLevelKey] = *level
 		}
 	case meta.Has(mcp.MetaKeyProtocolVersion):
 		for _, key := range EraKeys {
@@ -113,9 +113,12 @@ func (l *Link) inUpstreamEra(params wire.Object) json.RawMessage {
 	return changed.JSON()
 }
 
+// LogLevelKey is the key of _meta by which a modern request asks for log messages.
+const LogLevelKey = mcp.MetaKeyLogLevel //nolint:staticcheck // Logging is deprecated, and servers still use it.
+
 // EraKeys are the keys of _meta by which a modern request says what a legacy
 // session says once.
-var EraKeys = []string{mcp.MetaKeyProtocolVersion, mcp.MetaKeyClientInfo, mcp.MetaKeyClientCapabilities, mcp.MetaKeyLogLevel}
+var EraKeys = []string{mcp.MetaKeyProtocolVersion, mcp.MetaKeyClientInfo, mcp.MetaKeyClientCapabilities, LogLevelKey}
 
 // A receiver keeps for the link what concerns only the link.
 type receiver struct{ link *Link }

@@ -175,7 +175,7 @@ func (r *Relay) standIn(ctx context.Context, req *Request) error {
 
 // passLogLevel gives a legacy upstream the level that a modern request asks for.
 func (r *Relay) passLogLevel(ctx context.Context, req *Request) {
-	level := req.Meta.Text(mcp.MetaKeyLogLevel)
+	level := req.Meta.Text(link.LogLevelKey)
 	if previous := r.logLevel.Swap(level); level == "" || previous == level {
 		return
 	}
