@@ -21,7 +21,7 @@ const (
 	headStart = 250 * time.Millisecond
 )
 
-// ErrGone, in an error of Deliver, says that the receiver wants no more. The
+// ErrGone is how an error of Deliver says that the receiver wants no more. The
 // subscriber stops, and its messages stay for the next one under its id.
 var ErrGone = errors.New("nothing more is sent to it until the server restarts")
 
