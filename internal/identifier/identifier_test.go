@@ -2,6 +2,7 @@ package identifier_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -201,6 +202,22 @@ func TestFields(t *testing.T) {
 	for _, data := range []string{``, `{"id":"x"} more`, `{"id":"x"}{}`, `{"id":"x"`, `[1] see this`, `plain`} {
 		_, isJSON := read(data)
 		assert.False(t, isJSON, data)
+	}
+}
+
+// Outsiders write what is searched, so no text may make the search fail.
+func TestAnyTextCanBeSearched(t *testing.T) {
+	bits := strings.Split(`a|io|example|www|HOME|GB29|0|1|44|2026|555|1234567|T|Z|x1y2|.|..|@|/|//|\|:|::|://|~|+|-|--|_|'|"|,|(|)|(0)|<|>|<b>|[|]|{|}|?|#|%|%40|%2F|&|&#64;|=|*| |é|例|\u0040`+"|\n|\u200b|\xff", "|")
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 20_000 {
+		var text string
+		for range 1 + random.IntN(10) {
+			text += bits[random.IntN(len(bits))]
+		}
+		require.NotPanics(t, func() {
+			identifier.Fields([]byte(text), []string{"a"}, func(identifier.Field) {})
+			carried(text, text)
+		}, "%q", text)
 	}
 }
 

@@ -23,9 +23,10 @@ func (l *lexer) urlEnd(i int) int {
 	end := i
 	open := 0
 	for ; end < len(l.text) && !is(l.text, end, endsURL); end++ {
-		if l.text[end] == '(' {
+		switch l.text[end] {
+		case '(':
 			open++
-		} else if l.text[end] == ')' {
+		case ')':
 			open--
 		}
 		if open < 0 {

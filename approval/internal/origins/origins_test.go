@@ -104,7 +104,7 @@ func TestAValueIsUntrustedForItsCallerAndWindow(t *testing.T) {
 
 	entries, err := r.Scan(t.Context(), kv.Under("s/"))
 	require.NoError(t, err)
-	assert.NotContains(t, fmt.Sprintf("%s", entries[0].Value)+fmt.Sprintf("%s", entries[1].Value), "other")
+	assert.NotContains(t, string(entries[0].Value)+string(entries[1].Value), "other")
 
 	require.NoError(t, RemoveEnded(t.Context(), r.space))
 	assert.True(t, r.untrusted(pat))
