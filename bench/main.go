@@ -24,11 +24,12 @@ type config struct {
 	turn   time.Duration // How long one side runs in one turn.
 	stored int           // Requests in the large store.
 	calls  int           // Calls in the soak.
+	result int           // Bytes in the large result whose origins are tracked.
 	print  func(row)
 }
 
 var parts = map[string]func(context.Context, config) error{
-	"ticket": tickets, "adapter": adapter, "protect": protect, "proxy": proxied, "size": sizes,
+	"ticket": tickets, "adapter": adapter, "protect": protect, "proxy": proxied, "size": sizes, "origins": origins,
 	"durable": durable, "scale": scale, "tenants": tenantsAndRules, "memory": memoryUse, "review": review, "soak": soak,
 }
 
@@ -39,14 +40,15 @@ func (c *config) quicken(value string) error {
 		c.turns = 7
 		c.turn = 50 * time.Millisecond
 		c.stored = 10_000
+		c.result = 1_000_000
 		c.calls = 30_000 // Enough to fill a memory store.
 	}
 	return err
 }
 
 func main() {
-	c := config{print: func(r row) { fmt.Println(r) }}
-	only := flag.String("only", "ticket,adapter,protect,proxy,size,durable,scale,tenants,memory,review,soak", "the parts to run")
+	c := config{result: 10_000_000, print: func(r row) { fmt.Println(r) }}
+	only := flag.String("only", "ticket,adapter,protect,proxy,size,origins,durable,scale,tenants,memory,review,soak", "the parts to run")
 	flag.IntVar(&c.turns, "turns", 31, "turns for each ratio")
 	flag.DurationVar(&c.turn, "turn", 150*time.Millisecond, "the time of one side in one turn")
 	flag.IntVar(&c.stored, "stored", 1_000_000, "requests in the large store, which takes about 5 kB of disk for each")

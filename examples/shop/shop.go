@@ -40,11 +40,16 @@ func openShop(ctx context.Context, path string) (*shop, error) {
 func (s *shop) server(gate *approval.Gate) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "shop", Version: "1.0.0"}, nil)
 	s.addLookups(server)
+	s.addTickets(server)
 
 	a := mcpadapter.New(server, gate, nil)
+	if err := a.TrackOrigins(&origins); err != nil {
+		panic(err) // As for a tool that is registered wrongly.
+	}
 	mcpadapter.AddPair(a, s.refund(), &mcpadapter.PairOptions{Batch: true})
 	mcpadapter.AddSingle(a, s.cancelOrder(), nil)
 	mcpadapter.AddSingle(a, s.changeAddress(), nil)
+	mcpadapter.AddSingle(a, s.sendMail(), nil)
 	mcpadapter.AddSingle(a, s.sendCampaign(), nil)
 	mcpadapter.AddSingle(a, s.closeAccount(), nil)
 	a.AddStatusTools(&mcpadapter.StatusOptions{Withdraw: true})
