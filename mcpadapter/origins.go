@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/planapply/planapply/internal/glob"
+	_ "github.com/planapply/planapply/internal/identifier/suffixlist" // Tells a host from other dotted names.
 	"github.com/planapply/planapply/internal/originlog"
 	"github.com/planapply/planapply/internal/policyfile"
 )

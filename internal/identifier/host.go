@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"golang.org/x/net/idna"
-	"golang.org/x/net/publicsuffix"
 )
 
 // maxHost is the longest name that DNS allows.
@@ -18,6 +17,12 @@ var (
 	// fileEndings are top-level domains that more often end a file's name or a program's field.
 	fileEndings = []string{"py", "md", "sh", "rs", "pm", "so", "tf", "mk", "zip", "mov", "java", "id", "name", "email", "data", "date"}
 )
+
+// PublicSuffix returns the ending under which a host's owner registered it, and
+// whether ICANN manages that. Package suffixlist sets it. A program without that,
+// such as a worker, only looks arguments up. It takes any last label for a
+// suffix, and so errs toward finding more hosts.
+var PublicSuffix = func(host string) (suffix string, managed bool) { return lastLabel(host), true }
 
 // normalHost returns a host in lower case, with the labels that DNS would be asked for.
 func normalHost(host string) string {
@@ -43,7 +48,7 @@ func isHost(name string) bool {
 	if slices.Contains(privateEndings, ending) {
 		return true
 	}
-	suffix, managed := publicsuffix.PublicSuffix(name)
+	suffix, managed := PublicSuffix(name)
 	return managed && suffix != name || !managed && strings.Contains(suffix, ".")
 }
 
@@ -71,8 +76,8 @@ func domainsOf(host string) []string {
 	if strings.Count(host, ".") < 2 || isIPv4(host) {
 		return domains
 	}
-	top, err := publicsuffix.EffectiveTLDPlusOne(host)
-	for err == nil && len(host) > len(top) {
+	suffix, _ := PublicSuffix(host)
+	for strings.Count(host, ".") > strings.Count(suffix, ".")+1 && !strings.Contains(host, "..") {
 		_, host, _ = strings.Cut(host, ".")
 		if len(host) <= maxHost {
 			domains = append(domains, host)

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/planapply/planapply/internal/identifier"
+	_ "github.com/planapply/planapply/internal/identifier/suffixlist" // Tells a host from other dotted names.
 )
 
 // carried returns the values in argument that content holds.

@@ -19,7 +19,7 @@ var layers = [][]string{
 	// What the whole product shares. All of the root's internal folder is here.
 	{"internal/identifier", "internal/originlog", "internal/ringsecrets", "internal/offered"},
 	{".", "ticket", "risk", "internal/glob", "internal/jsontype", "internal/money", "internal/callstack"},
-	{"internal/exactjson"},
+	{"internal/exactjson", "internal/identifier/suffixlist"},
 	{"internal/redact", "internal/safetext"},
 	{"internal/ask", "internal/itemlist", "internal/schema", "internal/toollist"},
 	{"internal/pinshelf", "internal/policyfile"},
@@ -63,7 +63,11 @@ var aboveTheProduct = []string{
 }
 
 func TestEveryPackageKeepsToItsLayer(t *testing.T) {
-	report(t, checkLayers(layers, goPackages(t)))
+	packages := goPackages(t)
+	report(t, checkLayers(layers, packages))
+	for _, dir := range slices.Concat(layers...) {
+		require.Contains(t, slices.Collect(maps.Keys(packages)), dir, "layers lists a package that does not exist")
+	}
 }
 
 func checkLayers(layers [][]string, packages map[string]*build.Package) (problems []string) {

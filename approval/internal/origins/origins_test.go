@@ -16,6 +16,7 @@ import (
 
 	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/approval/store"
+	_ "github.com/planapply/planapply/internal/identifier/suffixlist" // Tells a host from other dotted names.
 	"github.com/planapply/planapply/internal/originlog"
 )
 

@@ -27,11 +27,11 @@ func underRule(ending string) func(*script) race {
 		p := s.plan(label)
 		if ending != "" {
 			s.world.ending = ending
-			s.apply(label, p, nil)
+			_ = s.apply(label, p, nil)
 			s.world.ending = "ok"
 		}
 		return race{
-			call:  func() { s.apply(label, p, &approval.CallOptions{Continue: s.pauseToken}) },
+			call:  func() { _ = s.apply(label, p, &approval.CallOptions{Continue: s.pauseToken}) },
 			rival: func() bool { return s.gates[1].RevokeRule(ctx, rule.ID, sam.of(0)) == nil },
 		}
 	}
@@ -43,7 +43,7 @@ func underOnce(withTicket bool, twin identity) func(*script) race {
 		s.setup = setup{once: true, keyed: twin.caller != 0}
 		s.world.verdict = "allow"
 		r := race{
-			call: func() { s.run(pay, nil) },
+			call: func() { _ = s.run(pay, nil) },
 			rival: func() bool {
 				res, err := s.op(1, pay).Run(ctx, callers[twin.caller], twin.order(), nil)
 				return err == nil && !res.Replayed
@@ -51,7 +51,7 @@ func underOnce(withTicket bool, twin identity) func(*script) race {
 		}
 		if withTicket {
 			p := s.plan(pay)
-			r.call = func() { s.apply(pay, p, nil) }
+			r.call = func() { _ = s.apply(pay, p, nil) }
 		}
 		return r
 	}
@@ -67,7 +67,7 @@ var races = map[string]func(*script) race{
 	"a claim and a withdrawal": func(s *script) race {
 		p := s.plan(pay)
 		return race{
-			call:  func() { s.apply(pay, p, s.form(approval.DecisionApprove)) },
+			call:  func() { _ = s.apply(pay, p, s.form(approval.DecisionApprove)) },
 			rival: func() bool { return s.gates[1].Withdraw(ctx, p.RequestID, ana) == nil },
 		}
 	},

@@ -108,7 +108,7 @@ func (s *step) work(tool string, onlyPending bool) approval.Code {
 			s.meet(metLeftByWorker, true)
 			continue
 		}
-		s.apply(r)
+		_ = s.apply(r)
 		r.tokenLost = r.paused()
 	}
 	for i := range s.n {
