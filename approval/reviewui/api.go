@@ -73,11 +73,11 @@ func (v *visit) apiRequest() error {
 
 func (v *visit) apiRequests() error {
 	q := v.query("state", "search", "principal", "tool", "risk", "since", "until", "order", "limit", "cursor")
-	filter := approval.Filter{
-		State: approval.State(q.Get("state")), Search: q.Get("search"), Principal: q.Get("principal"), Tool: q.Get("tool"), Risk: q.risk(),
+	filter := q.withRisk(approval.Filter{
+		State: approval.State(q.Get("state")), Search: q.Get("search"), Principal: q.Get("principal"), Tool: q.Get("tool"),
 		Since: q.time("since", time.RFC3339, time.UTC), Until: q.time("until", time.RFC3339, time.UTC),
 		OldestFirst: q.oldestFirst(), Limit: q.limit(), Cursor: q.Get("cursor"),
-	}
+	})
 	if q.err != nil {
 		return q.err
 	}

@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/planapply/planapply/approval"
-	"github.com/planapply/planapply/risk"
 )
 
 // inboxParameters say what the inbox shows. The pages that it leads to carry
@@ -16,10 +15,10 @@ var inboxParameters = []string{"search", "tool", "risk", "order", "cursor"}
 
 // inboxFilter reads the inboxParameters.
 func (q *query) inboxFilter() approval.Filter {
-	return approval.Filter{
-		State: approval.StatePending, Search: q.Get("search"), Tool: q.Get("tool"), Risk: q.risk(),
+	return q.withRisk(approval.Filter{
+		State: approval.StatePending, Search: q.Get("search"), Tool: q.Get("tool"),
 		OldestFirst: q.oldestFirst() || !q.Has("order"), Limit: pageSize, Cursor: q.Get("cursor"),
-	}
+	})
 }
 
 type inboxData struct {
@@ -36,7 +35,7 @@ type inboxData struct {
 	// Pickable counts the rows that can be decided together.
 	Pickable int
 	Tools    []string // Suggestions.
-	Levels   []risk.Level
+	Levels   []string
 }
 
 type inboxRow struct {
@@ -67,7 +66,7 @@ func (v *visit) inboxPage() error {
 		pager: newPager(q, page), Query: q, Place: q.only(inboxParameters...),
 		Filtered: f.Search != "" || f.Tool != "" || f.Risk != 0,
 		Reorder:  q.with("order", ""), All: "several" + q.with("all", "1"),
-		Levels: []risk.Level{risk.Low, risk.Medium, risk.High, risk.Critical},
+		Levels: []string{"low", "medium", "high", "critical"},
 	}
 	if f.OldestFirst {
 		d.Reorder = q.with("order", "newest")

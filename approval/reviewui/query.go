@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/planapply/planapply/approval"
-	"github.com/planapply/planapply/risk"
 )
 
 const (
@@ -76,12 +75,12 @@ func (q *query) only(names ...string) string {
 	return "?" + values.Encode()
 }
 
-func (q *query) risk() risk.Level {
-	var level risk.Level
-	if level.UnmarshalText([]byte(q.Get("risk"))) != nil {
+// withRisk returns f with the level of risk that the query names.
+func (q *query) withRisk(f approval.Filter) approval.Filter {
+	if f.Risk.UnmarshalText([]byte(q.Get("risk"))) != nil {
 		q.err = invalid("risk must be low, medium, high or critical")
 	}
-	return level
+	return f
 }
 
 func (q *query) number(name string, fallback, most int) int {

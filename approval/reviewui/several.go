@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/planapply/planapply/approval"
-	"github.com/planapply/planapply/risk"
 )
 
 // This file decides several requests at once, for the page and the API alike.
@@ -130,19 +129,23 @@ type totals struct {
 	Requests int              `json:"requests"`
 	Amounts  approval.Amounts `json:"amounts,omitempty"`
 	// Risk is the highest.
-	Risk risk.Level `json:"risk,omitempty"`
+	Risk string `json:"risk,omitempty"`
 	// Tools counts the requests of each action.
 	Tools map[string]int `json:"tools,omitempty"`
 }
 
 func sumUp(all []picked) totals {
 	t := totals{Amounts: approval.Amounts{}, Tools: map[string]int{}}
+	var riskiest approval.Request
 	for _, p := range all {
 		if p.Err != nil {
 			continue
 		}
 		t.Requests++
-		t.Risk = max(t.Risk, p.Request.Risk.Level)
+		if p.Request.Risk.Level > riskiest.Risk.Level {
+			riskiest = p.Request
+			t.Risk = riskiest.Risk.Level.String()
+		}
 		if p.Request.Tool != "" {
 			t.Tools[p.Request.Tool]++
 		}
