@@ -29,7 +29,8 @@ type config struct {
 }
 
 var parts = map[string]func(context.Context, config) error{
-	"ticket": tickets, "adapter": adapter, "protect": protect, "proxy": proxied, "size": sizes, "origins": origins,
+	"ticket": tickets, "adapter": adapter, "protect": protect, "policy": policyFile,
+	"proxy": proxied, "size": sizes, "origins": origins,
 	"durable": durable, "scale": scale, "tenants": tenantsAndRules, "memory": memoryUse, "review": review, "soak": soak,
 }
 
@@ -48,7 +49,7 @@ func (c *config) quicken(value string) error {
 
 func main() {
 	c := config{result: 10_000_000, print: func(r row) { fmt.Println(r) }}
-	only := flag.String("only", "ticket,adapter,protect,proxy,size,origins,durable,scale,tenants,memory,review,soak", "the parts to run")
+	only := flag.String("only", "ticket,adapter,protect,policy,proxy,size,origins,durable,scale,tenants,memory,review,soak", "the parts to run")
 	flag.IntVar(&c.turns, "turns", 31, "turns for each ratio")
 	flag.DurationVar(&c.turn, "turn", 150*time.Millisecond, "the time of one side in one turn")
 	flag.IntVar(&c.stored, "stored", 1_000_000, "requests in the large store, which takes about 5 kB of disk for each")

@@ -13,8 +13,6 @@ import (
 	"github.com/planapply/planapply/mcpadapter"
 )
 
-func init() { parts["policy"] = policyFile }
-
 // policyText has 100 entries, a tenth of them globs. The last is the policy of
 // refundAction's hook.
 func policyText() string {

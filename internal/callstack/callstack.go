@@ -6,8 +6,8 @@ package callstack
 //
 // go-sdk serves each call on a fresh goroutine, and each attempt runs on another.
 // The runtime doubles a stack whenever it is full, and each time adjusts every
-// frame on it. Growing once, while there are few frames, saves about 8% of an
-// allowed plan and apply: compare `go run . -only adapter` in bench without it.
+// frame on it. Growing once, while there are few frames, saved 5 to 9% of the
+// CPU time of an allowed plan and apply, the work of `-only adapter` in bench.
 //
 //go:noinline
 func Grow() {
