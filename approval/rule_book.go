@@ -98,7 +98,7 @@ func (b *ruleBook) removeExpired(ctx context.Context) error {
 		if !rule.expired(b.space.Now()) {
 			continue
 		}
-		if err := b.space.Store.Write(ctx, store.Delete(rule.key)); err != nil {
+		if err := b.space.Store.Write(ctx, store.Delete(rule.key), b.markChanged(&rule)); err != nil {
 			return err
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 // A pattern can have its stars anywhere, so no key finds the rules that name an
 // action. Where there are many, a gate reads them all once, and remembers which
-// do. Whoever adds or revokes a rule changes a version in the same write, which
+// do. Whoever adds or revokes a rule removes a version in the same write, which
 // tells every replica to read again. The claim checks its rule all the same.
 
 const (
@@ -38,12 +38,12 @@ func (b *ruleBook) naming(ctx context.Context, caller string, r *record) ([]Rule
 	}
 
 	// The version is read first, so the rules are never older than it says.
-	version, err := b.space.Get(ctx, b.space.Keys.RulesVersion(r.Caller.Tenant, caller))
+	version, err := b.version(ctx, b.space.Keys.RulesVersion(r.Caller.Tenant, caller))
 	if err != nil {
 		return nil, err
 	}
 	query := ruleQuery{prefix: prefix, tool: r.Tool, advisory: r.Advisory}
-	if known, ok := b.memory.get(query); ok && known.version == version.N {
+	if known, ok := b.memory.get(query); ok && known.version == version {
 		return known.rules, nil
 	}
 	all, err := b.load(ctx, prefix)
@@ -51,13 +51,24 @@ func (b *ruleBook) naming(ctx context.Context, caller string, r *record) ([]Rule
 		return nil, err
 	}
 	rules := slices.Clone(slices.DeleteFunc(all, namesAnother)) // The copy lets the rest be freed.
-	b.memory.put(query, foundRules{version: version.N, rules: rules})
+	b.memory.put(query, foundRules{version: version, rules: rules})
 	return rules, nil
 }
 
-// markChanged returns the operation that must go with adding or revoking rule.
+// version returns the version at key, and makes one if there is none. After a
+// lost race it returns one that is not stored, so nothing is remembered by it.
+func (b *ruleBook) version(ctx context.Context, key string) (int64, error) {
+	e, err := b.space.Get(ctx, key)
+	if err != nil || e.N != 0 {
+		return e.N, err
+	}
+	version := kv.NewVersion()
+	return version, kv.IgnoreConflict(b.space.Store.Write(ctx, store.Put(key, version, nil).If(0)))
+}
+
+// markChanged returns the operation that must go with adding or removing rule.
 func (b *ruleBook) markChanged(rule *Rule) store.Op {
-	return store.Put(b.space.Keys.RulesVersion(rule.Author.Tenant, rule.Principal), kv.NewVersion(), nil)
+	return store.Delete(b.space.Keys.RulesVersion(rule.Author.Tenant, rule.Principal))
 }
 
 // A ruleQuery asks which rules under a prefix name an action.

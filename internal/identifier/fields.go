@@ -49,8 +49,9 @@ func Fields(data []byte, except []string, yield func(Field)) bool {
 				skipBelow = open
 			}
 			yield(field)
-		case tokens.Value.Number() && len(tokens.Value) >= minDigits && tokens.Value[0] != '-':
-			text := string(bytes.TrimSuffix(tokens.Value, []byte(".0")))
+		case tokens.Value.Number() && len(tokens.Value) >= minDigits:
+			// Some ids are negative, such as those of group chats.
+			text := string(bytes.TrimPrefix(bytes.TrimSuffix(tokens.Value, []byte(".0")), []byte("-")))
 			yield(Field{Text: text, IsTime: isUnixTime(text)})
 		}
 	}

@@ -35,7 +35,7 @@ import (
 //	s/NAME/k/CALLER+TOOL      a count of approvals since the last rejection
 //
 //	s/NAME/g/TENANT/CALLER/ID a standing rule
-//	s/NAME/gv/GROUP           a version that changes with some of those (format 2)
+//	s/NAME/gv/CALLER          a version of those, where they are many (format 2)
 //	s/NAME/u/BUDGET/SUBJECT/… a budget's total and its buckets
 //	s/NAME/ut/TENANT/…        which of those accounts are a tenant's principals' (format 2)
 //	s/NAME/read/CALLER/TIME+… hashes of what a caller has read, by when they end (format 2)
@@ -152,10 +152,9 @@ func (k Keys) CallerRules(tenant, caller string) string {
 	return k.TenantRules(tenant) + Fingerprint(caller) + "/"
 }
 
-// RulesVersion is the key whose N changes with the [Keys.CallerRules]. It is never
-// removed, so all callers share 4,096 such keys.
+// RulesVersion is the key that is removed whenever the [Keys.CallerRules] change.
 func (k Keys) RulesVersion(tenant, caller string) string {
-	return k.prefix + "gv/" + Fingerprint(tenant, caller)[:2]
+	return k.prefix + "gv/" + Fingerprint(tenant, caller)
 }
 
 // Budgets is the prefix of all budgets' accounts.
