@@ -81,7 +81,7 @@ type Action[In, E, R any] struct {
 	// Idempotent promises that repeating Apply with the same
 	// [Call.IdempotencyKey], within ApprovalTTL of the first attempt, causes no
 	// second effect. The caller can then retry a request whose outcome is
-	// unknown, if the action was idempotent at its first attempt too.
+	// unknown, if the action was idempotent at every attempt before.
 	Idempotent bool
 
 	// Advisory marks an action that the caller performs elsewhere, so that

@@ -77,7 +77,8 @@ const valuesFollow = " with "
 func (c *call) summarize(summary string, shownEffect []byte) string {
 	if summary == "" {
 		const fieldCount, fieldWidth = 6, 70
-		summary = c.act.name + valuesFollow + strings.Join(safetext.Fields(shownEffect, fieldCount, fieldWidth), ", ")
+		values := strings.Join(safetext.Fields(shownEffect, fieldCount, fieldWidth), ", ")
+		summary = c.act.name + valuesFollow + cmp.Or(values, "no arguments")
 	}
 	return safetext.Line(summary, maxSummary)
 }

@@ -16,7 +16,7 @@ func (c Code) Error() string { return string(c) }
 // The outcomes of a call.
 const (
 	ErrInvalidArguments Code = "invalid_arguments" // The input breaks the schema or a limit.
-	ErrPlanFailed       Code = "plan_failed"       // Plan, Describe or Recheck failed.
+	ErrPlanFailed       Code = "plan_failed"       // Plan, Describe, Preview or Recheck failed.
 	ErrInvalidTicket    Code = "invalid_ticket"    // Damaged, forged, or for another caller or tool.
 	ErrExpired          Code = "expired"           // The request's deadline passed before it ran.
 	ErrSummaryMismatch  Code = "summary_mismatch"  // The summary given is not the plan's.
@@ -29,7 +29,7 @@ const (
 	ErrStale            Code = "stale"             // The effect is no longer the one that was shown.
 	ErrRunning          Code = "running"           // It has started and not yet ended.
 	ErrNotStarted       Code = "not_started"       // The call ended before this item of a batch had its turn.
-	ErrBusy             Code = "busy"              // Another request holds the resource.
+	ErrBusy             Code = "busy"              // Another request holds the resource, or under Once does the same.
 	ErrFailed           Code = "failed"            // Apply returned an error.
 	ErrUnknown          Code = "unknown"           // It started, and nobody knows how it ended.
 	ErrUnauthenticated  Code = "unauthenticated"   // The caller has no identity.

@@ -53,7 +53,7 @@ func TestLint(t *testing.T) {
 	assert.Equal(t, "delete_user", findings[0].Tool)
 	assert.Contains(t, u.ok(withServer(t, "lint", "--fail-on", "error")...), "Fix: ")
 	u.fails(1, withServer(t, "lint", "--fail-on", "error", "--word", "zorp=delete")...)
-	assert.Contains(t, u.ok("lint", "--", binary, "serve"), "0 errors and 0 warnings in 2 tools")
+	assert.Contains(t, u.ok("lint", "--", binary, "serve"), "0 errors and 0 warnings in 3 tools")
 	assert.Contains(t, newUser(t, faultyServerEnv+"=crash").fails(7, withServer(t, "lint")...), "no database")
 }
 

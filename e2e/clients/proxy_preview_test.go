@@ -108,9 +108,10 @@ func reviewSite(t *testing.T, s *server) func(method, path, body string) string 
 	browser := &http.Client{Jar: jar}
 	inbox, err := browser.Get(started.URL)
 	require.NoError(t, err)
-	require.NoError(t, inbox.Body.Close())
+	defer inbox.Body.Close()
+	address := inbox.Request.URL.String()
 	return func(method, path, body string) string {
-		req, err := http.NewRequestWithContext(t.Context(), method, inbox.Request.URL.String()+path, strings.NewReader(body))
+		req, err := http.NewRequestWithContext(t.Context(), method, address+path, strings.NewReader(body))
 		require.NoError(t, err)
 		req.Header.Set("Content-Type", "application/json")
 		res, err := browser.Do(req)
