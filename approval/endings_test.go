@@ -177,13 +177,16 @@ func TestReconcileEndsAnUnknownRequest(t *testing.T) {
 func TestReconcileWaitsWhileTheEffectMayBeOnItsWay(t *testing.T) {
 	s := newShop(t, func(o *approval.Options) { o.Patience = time.Millisecond })
 	found := approval.RanNo
+	entered := make(chan struct{})
 	release := make(chan struct{})
 	defer close(release)
 	op := s.op(reconciling(&found), func(a *refundAction) { a.Idempotent = true }, applying(func(context.Context) error {
+		close(entered)
 		<-release
 		return nil
 	}))
 	s.refused(approval.ErrRunning)(op.Run(s.ctx, ana, small, nil))
+	<-entered // Otherwise its lease would end before its last check.
 	s.advance(5*time.Minute + 29*time.Second)
 	s.refused(approval.ErrUnknown)(op.Run(s.ctx, ana, small, nil))
 	s.advance(time.Second)
