@@ -117,7 +117,7 @@ func (c *call) checkTwins(ctx context.Context, found *authorization) (guards []s
 	case !c.rec.State.Waiting():
 		return nil, nil // Its first claim settled this, and it has kept its twins out since.
 	case c.rec.isBatch():
-		c.checkItems(found)
+		found.noteRepeats(repeatsOf(c.items))
 		return nil, nil // Each item's own claim has the conditions.
 	case !c.rec.stored():
 		// A draft has just looked, and its first write carries the conditions.

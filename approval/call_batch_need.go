@@ -87,11 +87,6 @@ func (c *call) judgeItems(ctx context.Context) (judgement, error) {
 	return judgement{need: needs.together(), traced: traced}, nil
 }
 
-// checkItems adds to found what the judged items must be shown for.
-func (c *call) checkItems(found *authorization) {
-	found.noteRepeats(repeatsOf(c.items))
-}
-
 // A batchTurn is what an item's call knows of its batch, once that may run.
 type batchTurn struct {
 	batch *record

@@ -174,17 +174,12 @@ func summarizeBatch(action string, count int, totals Amounts) string {
 
 // storeBatch is [call.storeDraft] for a batch and its items.
 func (c *call) storeBatch(ctx context.Context, drafts []*record) (*madePlan, error) {
-	if err := c.lookForTwins(ctx); err != nil {
+	twin, err := c.twinInPlaceOfPlan(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if c.act.once > 0 {
-		twin, err := c.openTwin(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if twin != nil {
-			return c.planTwin(ctx, twin)
-		}
+	if twin != nil {
+		return c.planTwin(ctx, twin)
 	}
 	c.twins = nil // From here on the twins that matter are the items'.
 

@@ -66,17 +66,12 @@ func (c *call) draftAndJudge(ctx context.Context, in any, decodeEffect func([]by
 // storeDraft stores the call's draft, unless it must give way to a twin. It
 // returns nil after a lost race.
 func (c *call) storeDraft(ctx context.Context) (*madePlan, error) {
-	if err := c.lookForTwins(ctx); err != nil {
+	twin, err := c.twinInPlaceOfPlan(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if c.act.once > 0 {
-		twin, err := c.openTwin(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if twin != nil {
-			return c.planTwin(ctx, twin)
-		}
+	if twin != nil {
+		return c.planTwin(ctx, twin)
 	}
 	c.rec.Need = c.rec.Need.asRepeatOf(c.twins.repeats)
 	made, err := c.finishPlan(ctx)

@@ -45,6 +45,15 @@ func (c *call) openTwin(ctx context.Context) (*record, error) {
 	return nil, nil
 }
 
+// twinInPlaceOfPlan looks for a draft's twins, and returns the one that its plan
+// must be answered with under Once, or nil.
+func (c *call) twinInPlaceOfPlan(ctx context.Context) (*record, error) {
+	if err := c.lookForTwins(ctx); err != nil || c.act.once == 0 {
+		return nil, err
+	}
+	return c.openTwin(ctx)
+}
+
 // isUnusedPlan reports whether r has been planned and no more.
 func (r *record) isUnusedPlan() bool { return r.State == StatePlanned && !r.Presented }
 
