@@ -200,7 +200,7 @@ func TestAnItemIsNotDecidedOrRunByItself(t *testing.T) {
 	s.approve(p.RequestID, sam)
 	_, err := op.Resume(s.ctx, id)
 	assert.Error(t, err)
-	status, err := s.gate.Status(s.ctx, id, ana, 0)
+	status, err := s.gate.Status(s.ctx, id, ana, 0, nil)
 	require.NoError(t, err)
 	assert.Empty(t, status.Ticket)
 	s.refused(approval.ErrInvalidTicket)(op.Apply(s.ctx, ana, p.Ticket, nil))

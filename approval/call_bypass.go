@@ -13,14 +13,9 @@ import (
 	"github.com/planapply/planapply/risk"
 )
 
-// MayBypass is for an adapter that is about to run a call without the gate,
-// as [Options.Policy] now has it. It reports false while an identical call has an
-// open request, which the call must go through: otherwise a change of the file
-// could run it twice. If it reports true, and the file only observes, the trail
-// records what the file would have done. opts may be nil.
-//
-// After an error it is not known whether there is an open request.
-func (g *Gate) MayBypass(ctx context.Context, who Principal, tool string, args json.RawMessage, opts *CallOptions) (bool, error) {
+// mayBypass reports whether a call that the policy file does not gate can run
+// without the gate. The MayBypass of gateparts.Parts has the contract.
+func (g *Gate) mayBypass(ctx context.Context, who Principal, tool string, args json.RawMessage, opts *CallOptions) (bool, error) {
 	file := policyfile.Current(g.opts.Policy)
 	if file == nil || g.opts.Attach {
 		return true, nil

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/planapply/planapply/internal/glob"
-	"github.com/planapply/planapply/internal/offered"
 	"github.com/planapply/planapply/internal/policyfile"
 	"github.com/planapply/planapply/internal/toollist"
 )
@@ -34,7 +33,7 @@ func (g *Gate) disabledByEnv(ctx context.Context) []string {
 
 // isDisabled reports whether the operator has turned off the tool of the worker's action.
 func (w *worker) isDisabled(ctx context.Context) bool {
-	actions := offered.Of(w.g)
+	actions := &w.g.actions
 	disabled := actions.Disabled(w.act.name) || slices.ContainsFunc(actions.Names(w.act.name), w.hides)
 	if disabled && w.g.report.firstTime("disabled "+w.act.name) {
 		w.g.report.warn(ctx, "a worker leaves approved requests alone, because their tool is disabled", slog.String("tool", w.act.name))

@@ -157,7 +157,7 @@ func TestReconcileEndsAnUnknownRequest(t *testing.T) {
 	p := s.plan(op, small)
 	s.refused(approval.ErrUnknown)(op.Apply(s.ctx, ana, p.Ticket, nil))
 	e := s.refused(approval.ErrUnknown)(op.Apply(s.ctx, ana, p.Ticket, nil))
-	status, err := s.gate.Status(s.ctx, p.RequestID, ana, 0)
+	status, err := s.gate.Status(s.ctx, p.RequestID, ana, 0, nil)
 	require.NoError(t, err)
 	assert.Equal(t, e.Next, status.Next)
 
@@ -264,16 +264,16 @@ func TestStatusGivesACallerItsTicketAndItsOutcome(t *testing.T) {
 	p, err := op.Plan(s.ctx, scoped, large, nil)
 	require.NoError(t, err)
 	s.approve(p.RequestID, sam)
-	_, err = s.gate.Status(s.ctx, p.RequestID, ana, 0)
+	_, err = s.gate.Status(s.ctx, p.RequestID, ana, 0, nil)
 	require.ErrorIs(t, err, approval.ErrDenied)
-	status, err := s.gate.Status(s.ctx, p.RequestID, scoped, 0)
+	status, err := s.gate.Status(s.ctx, p.RequestID, scoped, 0, nil)
 	require.NoError(t, err)
 	s.ok(op.Apply(s.ctx, scoped, status.Ticket, nil))
 
 	id := s.refused(approval.ErrPending)(op.Run(s.ctx, scoped, large, nil)).RequestID
 	s.approve(id, sam)
 	s.ok(op.Resume(s.ctx, id))
-	status, err = s.gate.Status(s.ctx, id, scoped, 0)
+	status, err = s.gate.Status(s.ctx, id, scoped, 0, nil)
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"n":2}`, string(status.Request.Result))
 	s.advance(10 * time.Hour)

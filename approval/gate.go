@@ -12,6 +12,7 @@ import (
 	"github.com/planapply/planapply/approval/internal/auditlog"
 	"github.com/planapply/planapply/approval/internal/kv"
 	"github.com/planapply/planapply/approval/store"
+	"github.com/planapply/planapply/internal/offered"
 	"github.com/planapply/planapply/ticket"
 )
 
@@ -24,6 +25,8 @@ type Gate struct {
 	// adoptedPolicy is what the server last published of its policy file, for a
 	// gate that attaches or inherits.
 	adoptedPolicy atomic.Pointer[policySettings]
+	// actions is what Bind and the adapters have said of the gate's actions.
+	actions offered.Actions
 
 	// The gate's parts. Each uses only those above it, and none knows the Gate.
 	space     *kv.Space

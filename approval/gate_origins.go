@@ -13,10 +13,6 @@ import (
 	"github.com/planapply/planapply/ticket"
 )
 
-func init() {
-	originlog.Of = func(gate any) originlog.Log { return &gate.(*Gate).origins }
-}
-
 // An originLog takes what an adapter saw its callers read. On a gate that is
 // attached, which runs nothing, it has no book and takes nothing.
 type originLog struct {

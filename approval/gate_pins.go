@@ -10,10 +10,6 @@ import (
 	"github.com/planapply/planapply/internal/safetext"
 )
 
-func init() {
-	pinshelf.Of = func(gate any) pinshelf.Shelf { return pinShelf{gate.(*Gate).trail} }
-}
-
 // A pinShelf stores a proxy's pins, which mean nothing to the engine, and audits each change.
 type pinShelf struct{ trail *trail }
 

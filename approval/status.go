@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/planapply/planapply/approval/internal/kv"
-	"github.com/planapply/planapply/internal/offered"
 )
 
 // This file has what a caller can do about its own request with no ticket.
@@ -18,19 +17,8 @@ type Status struct {
 	// Ticket is set for a pending or approved request that [Op.Plan] made, so
 	// that a caller who has lost it can still finish the request.
 	Ticket string
-	// Next says what to do now, as [Error.Next] would for a call with no options.
+	// Next says what to do now, as [Error.Next] does.
 	Next string
-
-	advise func(*CallOptions) string
-}
-
-// NextWith returns Next for a caller whose apply has these options, which decide
-// whether a form can take the place of a reviewer or an operator. It asks nobody.
-func (s Status) NextWith(opts *CallOptions) string {
-	if s.advise == nil || opts == nil {
-		return s.Next
-	}
-	return s.advise(opts)
 }
 
 // Status reports on who's own request, for a caller who has come back to ask.
@@ -38,15 +26,21 @@ func (s Status) NextWith(opts *CallOptions) string {
 // apply it needs the action's scopes, and it counts as the caller having heard
 // the outcome, so an identical [Op.Run] afterwards is a new request. To read a
 // request without that, use [Gate.AsCaller].
-func (g *Gate) Status(ctx context.Context, requestID string, who Principal, wait time.Duration) (Status, error) {
-	status, err := g.AsCaller(who).status(ctx, requestID, wait)
+//
+// opts are those with which the caller would apply, and may be nil. They only
+// choose the advice, such as whether a form can be shown. Nobody is asked.
+func (g *Gate) Status(ctx context.Context, requestID string, who Principal, wait time.Duration, opts *CallOptions) (Status, error) {
+	if opts == nil {
+		opts = &CallOptions{}
+	}
+	status, err := g.AsCaller(who).status(ctx, requestID, wait, opts)
 	if errors.Is(err, ErrDenied) {
 		return Status{}, err // It keeps its advice.
 	}
 	return status, g.report.toReaderError(ctx, err)
 }
 
-func (v View) status(ctx context.Context, id string, wait time.Duration) (Status, error) {
+func (v View) status(ctx context.Context, id string, wait time.Duration, opts *CallOptions) (Status, error) {
 	g := v.g
 	r, err := v.load(ctx, id)
 	if err != nil {
@@ -55,7 +49,7 @@ func (v View) status(ctx context.Context, id string, wait time.Duration) (Status
 	// The action may need more than the record says: format 1 stored no scopes,
 	// and a deploy can add one. The record counts where the action is not bound.
 	needed := slices.Clone(r.Scopes)
-	for _, scope := range offered.Of(g).Scopes(r.Tool) {
+	for _, scope := range g.actions.Scopes(r.Tool) {
 		if !r.Advisory && !slices.Contains(needed, scope) {
 			needed = append(needed, scope)
 		}
@@ -79,9 +73,7 @@ func (v View) status(ctx context.Context, id string, wait time.Duration) (Status
 	if status.Request, err = v.whole(ctx, r); err != nil {
 		return Status{}, err
 	}
-	twin := status.Request.SameAs.clone()
-	status.advise = func(opts *CallOptions) string { return r.withWarning(g.advice(r, opts), twin) }
-	status.Next = status.advise(&CallOptions{})
+	status.Next = r.withWarning(g.advice(r, opts), status.Request.SameAs)
 	hasTicket := !r.Ticketless && !r.isItem()
 	if hasTicket && r.State.Waiting() && !r.isUnusedPlan() && g.ring != nil { // An attached gate has no keys.
 		if status.Ticket, err = g.sealTicket(r); err != nil {

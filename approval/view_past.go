@@ -10,17 +10,13 @@ import (
 	"github.com/planapply/planapply/internal/policyfile"
 )
 
-// This file hands stored requests to package policy, for a replay. They have
-// their secrets, which is why it is no method of [View].
-
-func init() {
-	policyfile.PastIn = func(ctx context.Context, view any) iter.Seq2[policyfile.Past, error] {
-		v := view.(View)
-		return func(yield func(policyfile.Past, error) bool) {
-			err := v.eachRecord(ctx, func(r *record) bool { return yield(r.past(), nil) })
-			if err != nil {
-				yield(policyfile.Past{}, v.g.report.toReaderError(ctx, err))
-			}
+// past yields the requests in view, for a replay by package policy. They have
+// their secrets, which is why it is not exported.
+func (v View) past(ctx context.Context) iter.Seq2[policyfile.Past, error] {
+	return func(yield func(policyfile.Past, error) bool) {
+		err := v.eachRecord(ctx, func(r *record) bool { return yield(r.past(), nil) })
+		if err != nil {
+			yield(policyfile.Past{}, v.g.report.toReaderError(ctx, err))
 		}
 	}
 }

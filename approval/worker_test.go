@@ -91,7 +91,7 @@ func TestACallerHearsThatItsBlockedRequestMayYetRun(t *testing.T) {
 			s.setCard("")
 			e := s.refused(approval.ErrPlanFailed)(op.Apply(s.ctx, ana, p.Ticket, nil))
 			assert.Contains(t, e.Next, "is still approved and may yet run")
-			status, err := s.gate.Status(s.ctx, p.RequestID, ana, 0)
+			status, err := s.gate.Status(s.ctx, p.RequestID, ana, 0, nil)
 			require.NoError(t, err)
 			assert.Contains(t, e.Next, status.Next)
 

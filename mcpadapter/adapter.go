@@ -19,6 +19,7 @@ import (
 
 	"github.com/planapply/planapply/approval"
 	"github.com/planapply/planapply/internal/ask"
+	"github.com/planapply/planapply/internal/gateparts"
 	"github.com/planapply/planapply/internal/offered"
 	"github.com/planapply/planapply/internal/policyfile"
 )
@@ -83,7 +84,7 @@ func New(server *mcp.Server, gate *approval.Gate, opts *Options) *Adapter {
 	if server == nil || gate == nil {
 		panic("mcpadapter: New needs a server and a gate")
 	}
-	a := &Adapter{server: server, gate: gate, opts: valueOf(opts), engine: gate.Options(), offered: offered.Of(gate)}
+	a := &Adapter{server: server, gate: gate, opts: valueOf(opts), engine: gate.Options(), offered: gateparts.Of(gate).Actions()}
 	o := &a.opts
 	if err := o.check(); err != nil {
 		panic("mcpadapter: " + err.Error())

@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/planapply/planapply/internal/gateparts"
 	"github.com/planapply/planapply/internal/glob"
 	_ "github.com/planapply/planapply/internal/identifier/suffixlist" // Tells a host from other dotted names.
 	"github.com/planapply/planapply/internal/originlog"
@@ -55,7 +56,7 @@ func (a *Adapter) TrackOrigins(opts *OriginOptions) error {
 		From: slices.Clone(o.From), Except: slices.Clone(o.Except), Trusted: slices.Clone(o.Trusted), Window: o.Window,
 	})
 	a.origins.mu.Unlock()
-	originlog.Of(a.gate).Enable()
+	gateparts.Of(a.gate).Origins().Enable()
 	a.watchResults()
 	return nil
 }
@@ -193,6 +194,6 @@ func (a *Adapter) record(ctx context.Context, req *mcp.CallToolRequest, s source
 	}
 	if who.ID != "" {
 		result := originlog.Result{Tenant: who.Tenant, Caller: who.ID, Source: name, Sent: sent}
-		originlog.Of(a.gate).Record(ctx, c.into(result, readings))
+		gateparts.Of(a.gate).Origins().Record(ctx, c.into(result, readings))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/planapply/planapply/approval"
+	"github.com/planapply/planapply/internal/gateparts"
 	"github.com/planapply/planapply/internal/originlog"
 )
 
@@ -80,5 +81,5 @@ func (x *exchange) record(ctx context.Context, action, requestID string, reading
 		return
 	}
 	result := originlog.Result{Tenant: x.who.Tenant, Caller: x.who.ID, Source: action, RequestID: requestID, Sent: string(x.req.Params.Arguments)}
-	originlog.Of(x.adapter.gate).Record(ctx, c.into(result, readings))
+	gateparts.Of(x.adapter.gate).Origins().Record(ctx, c.into(result, readings))
 }

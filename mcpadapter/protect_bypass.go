@@ -6,6 +6,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/planapply/planapply/approval"
+	"github.com/planapply/planapply/internal/gateparts"
 	"github.com/planapply/planapply/internal/policyfile"
 	"github.com/planapply/planapply/internal/schema"
 )
@@ -78,8 +79,8 @@ func (p *protector) onlyReads(t *mcp.Tool) bool {
 	return valueOf(t.Annotations).ReadOnlyHint && !p.riskyName(t.Name)
 }
 
-// mayBypass is [approval.Gate.MayBypass] for a call. tool is needed only by a
-// file that observes it, and may otherwise be nil.
+// mayBypass asks [gateparts.Parts.MayBypass] about a call. tool is needed only by
+// a file that observes it, and may otherwise be nil.
 func (a *Adapter) mayBypass(ctx context.Context, req *mcp.CallToolRequest, tool *mcp.Tool) (bool, error) {
 	x := a.newExchange(req, req.Params.Name)
 	// The gate makes no request for a caller or for arguments that these refuse.
@@ -89,7 +90,9 @@ func (a *Adapter) mayBypass(ctx context.Context, req *mcp.CallToolRequest, tool 
 		input, _ := a.servedSchema(tool) // Without one, values have the types that they are written in.
 		ctx = policyfile.WithTool(ctx, observedTool(tool.Name, input))
 	}
-	return a.gate.MayBypass(ctx, x.who, x.action, args, &x.opts)
+	return gateparts.Of(a.gate).MayBypass(ctx, gateparts.UngatedCall{
+		Caller: policyfile.Caller(x.who), Tool: x.action, Args: args, Task: x.opts.Task, Client: x.opts.Client,
+	})
 }
 
 func observedTool(name string, input *schema.Schema) policyfile.Tool {

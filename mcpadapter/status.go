@@ -81,7 +81,7 @@ func (x *exchange) checkStatus(ctx context.Context, id string, wait time.Duratio
 	if x.showsForms() {
 		x.opts.Confirm = x.confirm // For the advice alone.
 	}
-	status, err := a.gate.Status(ctx, id, x.who, wait)
+	status, err := a.gate.Status(ctx, id, x.who, wait, &x.opts)
 	switch {
 	case errors.Is(err, approval.ErrNotFound):
 		return nil, x.refuseID(ctx, "Do not take this for an approval.")
@@ -93,7 +93,7 @@ func (x *exchange) checkStatus(ctx context.Context, id string, wait time.Duratio
 		x.recordStatus(ctx, r)
 		reply := a.status(r)
 		reply.Ticket = status.Ticket
-		reply.Next = status.NextWith(&x.opts)
+		reply.Next = status.Next
 		if r.State == approval.StatePending || r.State == approval.StateApproved {
 			reply.Next += a.howToWithdraw()
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/planapply/planapply/approval"
+	"github.com/planapply/planapply/internal/gateparts"
 	"github.com/planapply/planapply/internal/policyfile"
 	"github.com/planapply/planapply/internal/schema"
 )
@@ -77,7 +78,7 @@ func Replay(ctx context.Context, path string, view approval.View, opts *ReplayOp
 	}
 	r := replayer{file: doc.file, tools: inspect(opts.Tools, nil), withoutHooks: opts.WithoutHooks, history: newHistory()}
 	report := ReplayReport{Digest: doc.file.Digest, Changes: []Change{}}
-	for past, err := range policyfile.PastIn(ctx, view) {
+	for past, err := range gateparts.PastIn(ctx, view) {
 		if err != nil {
 			return ReplayReport{}, err
 		}

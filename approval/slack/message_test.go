@@ -14,6 +14,7 @@ import (
 	"github.com/planapply/planapply/approval"
 	"github.com/planapply/planapply/approval/approvaltest"
 	"github.com/planapply/planapply/approval/slack"
+	"github.com/planapply/planapply/internal/gateparts"
 	"github.com/planapply/planapply/internal/originlog"
 	"github.com/planapply/planapply/risk"
 )
@@ -76,7 +77,7 @@ func TestABatchHasOneMessageWithOnlyTheLink(t *testing.T) {
 
 func TestAnApprovalCoversOnlyTheUntrustedValuesThatWereShown(t *testing.T) {
 	s := newOffice(t).start(func(o *slack.Options) { o.MaxRisk = risk.Critical })
-	origins := originlog.Of(s.gate)
+	origins := gateparts.Of(s.gate).Origins()
 	origins.Enable()
 	read := func(text string) {
 		origins.Record(t.Context(), originlog.Result{

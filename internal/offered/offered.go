@@ -1,33 +1,15 @@
 // Package offered holds what one process knows of how a gate's actions are offered:
 // the scopes that each needs, and whether the operator has disabled its tool.
-// The engine and the adapter both use it, and neither has it in its public face.
+// The engine and the adapter both use it. Package gateparts gives a gate's [Actions].
 package offered
 
-import (
-	"runtime"
-	"sync"
-	"weak"
-)
+import "sync"
 
 // Actions are those of one gate, by name. They are safe for concurrent use.
 type Actions struct {
 	scopes   sync.Map
 	tools    sync.Map
 	disabled sync.Map
-}
-
-var byGate sync.Map
-
-// Of returns the actions of an *approval.Gate, for as long as that lives.
-func Of[Gate any](gate *Gate) *Actions {
-	key := weak.Make(gate)
-	actions, known := byGate.Load(key)
-	if !known {
-		if actions, known = byGate.LoadOrStore(key, &Actions{}); !known {
-			runtime.AddCleanup(gate, func(key weak.Pointer[Gate]) { byGate.Delete(key) }, key)
-		}
-	}
-	return actions.(*Actions)
 }
 
 // SetScopes notes the scopes that an action needs. They must not change afterwards.

@@ -1,15 +1,11 @@
-// Package originlog lets the adapter tell a gate what its callers read, without
-// that being part of the engine's public face. See [Of].
+// Package originlog has the types by which the adapter tells a gate what its
+// callers read. Package gateparts gives a gate's [Log].
 package originlog
 
 import (
 	"context"
 	"time"
 )
-
-// Of returns the log of an *approval.Gate. That package sets it, since this one
-// cannot import it.
-var Of func(gate any) Log
 
 // A Log remembers where identifiers came from.
 type Log interface {

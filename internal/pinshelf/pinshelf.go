@@ -1,12 +1,8 @@
-// Package pinshelf lets the proxy keep its pinned tools in a gate's store,
-// without that being part of the engine's public face. See [Of].
+// Package pinshelf has the types by which the proxy keeps its pinned tools in a
+// gate's store. Package gateparts gives a gate's [Shelf].
 package pinshelf
 
 import "context"
-
-// Of returns the shelf of an *approval.Gate. That package sets it, since this
-// one cannot import it.
-var Of func(gate any) Shelf
 
 // A Shelf holds one value for a server. Its methods fail on a store of format 1.
 type Shelf interface {

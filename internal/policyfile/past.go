@@ -1,16 +1,9 @@
 package policyfile
 
 import (
-	"context"
-	"iter"
 	"maps"
 	"time"
 )
-
-// PastIn yields the stored requests of an approval.View, oldest first, for a
-// replay. That package sets it, since this one cannot import it. An error is the
-// last thing yielded.
-var PastIn func(ctx context.Context, view any) iter.Seq2[Past, error]
 
 // A Past is a stored request, with what any policy file had added taken out.
 type Past struct {

@@ -23,7 +23,7 @@ var layers = [][]string{
 	{"internal/redact", "internal/safetext"},
 	{"internal/ask", "internal/itemlist", "internal/schema", "internal/toollist"},
 	{"internal/pinshelf", "internal/policyfile"},
-	{"internal/pins"},
+	{"internal/gateparts", "internal/pins"},
 
 	// Storage.
 	{"approval/store"},

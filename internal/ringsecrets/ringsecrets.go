@@ -4,5 +4,5 @@ package ringsecrets
 
 // Of returns a secret for each key of a *ticket.Ring, the sealing key's first.
 // They say nothing of the keys, or of the secrets for another use. Package
-// ticket sets it, since this one cannot import it.
+// ticket sets it, for the reason that package gateparts gives.
 var Of func(ring any, use string) ([][]byte, error)

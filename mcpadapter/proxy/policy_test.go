@@ -14,6 +14,7 @@ import (
 
 	"github.com/planapply/planapply/approval"
 	"github.com/planapply/planapply/approval/policy"
+	"github.com/planapply/planapply/internal/gateparts"
 	"github.com/planapply/planapply/internal/pins"
 	"github.com/planapply/planapply/internal/pinshelf"
 )
@@ -153,7 +154,7 @@ func TestAPinnedServersNewAndChangedToolsWaitForAPerson(t *testing.T) {
 		r.follows("pin: true")
 		announced := r.countAnnouncements()
 		assert.Equal(t, "done", r.connect().call("get_c", nil).text(), "every page of the first listing is trusted")
-		shelf := pinshelf.Of(r.gate)
+		shelf := gateparts.Of(r.gate).Pins()
 		held := func() pins.Tools {
 			time.Sleep(2 * time.Second)
 			stored, err := pins.Read(t.Context(), shelf)
@@ -192,7 +193,7 @@ func TestDamagedPinsTrustNothing(t *testing.T) {
 	r.add(toolNamed("get_note", readOnly), nil)
 	r.follows("pin: true")
 	r.connect()
-	_, err := pinshelf.Of(r.gate).Replace(t.Context(), 0, []byte(`{}`), pinshelf.Note{Text: "damage"})
+	_, err := gateparts.Of(r.gate).Pins().Replace(t.Context(), 0, []byte(`{}`), pinshelf.Note{Text: "damage"})
 	require.NoError(t, err)
 	_, err = r.session.ListTools(t.Context(), nil)
 	assert.Error(t, err)

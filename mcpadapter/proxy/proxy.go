@@ -15,7 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/planapply/planapply/approval"
-	"github.com/planapply/planapply/internal/pinshelf"
+	"github.com/planapply/planapply/internal/gateparts"
 	"github.com/planapply/planapply/internal/policyfile"
 	"github.com/planapply/planapply/mcpadapter"
 	"github.com/planapply/planapply/mcpadapter/internal/foreign"
@@ -101,7 +101,7 @@ type proxy struct {
 func newProxy(gate *approval.Gate, opts Options) (*proxy, error) {
 	engine := gate.Options()
 	p := &proxy{source: engine.Policy, log: engine.Logger, timeout: cmp.Or(opts.Timeout, time.Minute), stopWatching: func() {}}
-	p.pins.shelf = pinshelf.Of(gate)
+	p.pins.shelf = gateparts.Of(gate).Pins()
 	p.own = newOwnServer(p)
 	opts.Adapter.CallerResolves = true
 	adapter := mcpadapter.New(p.own.server, gate, &opts.Adapter)

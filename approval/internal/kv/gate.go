@@ -1,6 +1,6 @@
 package kv
 
-// SpaceOf returns the space of an *approval.Gate, for the packages beside the
-// engine that keep entries of their own. That package sets it, since this one
-// cannot import it.
+// SpaceOf returns the space of an *approval.Gate, in which package slack keeps
+// its messages' names beside their requests. Package approval sets it, for the
+// reason that package gateparts gives.
 var SpaceOf func(gate any) *Space

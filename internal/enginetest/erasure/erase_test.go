@@ -12,6 +12,7 @@ import (
 	"github.com/planapply/planapply/approval"
 	"github.com/planapply/planapply/approval/approvaltest"
 	"github.com/planapply/planapply/approval/store"
+	"github.com/planapply/planapply/internal/gateparts"
 	"github.com/planapply/planapply/internal/originlog"
 )
 
@@ -121,7 +122,7 @@ func TestAnUntrustedValueIsErased(t *testing.T) {
 	s := newShop(t, store.NewMemory(nil))
 	s.subscribeAndLeave()
 	const sender = trace + "@customer.example"
-	origins := originlog.Of(s.gate)
+	origins := gateparts.Of(s.gate).Origins()
 	origins.Enable()
 	origins.Record(s.ctx, originlog.Result{
 		Tenant: ana.Tenant, Caller: ana.ID, Source: "mail://inbox/" + sender, Texts: []string{"from " + sender},

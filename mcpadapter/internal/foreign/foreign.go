@@ -13,9 +13,9 @@ import (
 	"github.com/planapply/planapply/internal/policyfile"
 )
 
-// Of returns the gate of an *mcpadapter.Adapter. That package sets it, since
-// this one cannot import it. Its error means that a list of tools in the
-// environment could not be read.
+// Of returns the gate of an *mcpadapter.Adapter. That package sets it, for the
+// reason that package gateparts gives. Its error means that a list of tools in
+// the environment could not be read.
 var Of func(adapter any) (Gate, error)
 
 // A Gate guards foreign tools just as Protect guards a server's own.
@@ -27,7 +27,7 @@ type Gate interface {
 	// IsRisky reports whether a name is of high risk.
 	IsRisky(name string) bool
 
-	// MayBypass is [approval.Gate.MayBypass], for a call of a tool that passes.
+	// MayBypass is that of gateparts.Parts, for a call of a tool that passes.
 	MayBypass(ctx context.Context, req *mcp.CallToolRequest, t *mcp.Tool) (bool, error)
 	// TracksOrigins reports whether what a tool or a resource returns may have to be recorded.
 	TracksOrigins(name string) bool

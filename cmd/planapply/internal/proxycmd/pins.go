@@ -11,8 +11,8 @@ import (
 	"github.com/planapply/planapply/cmd/planapply/internal/cli"
 	"github.com/planapply/planapply/cmd/planapply/internal/desk"
 	"github.com/planapply/planapply/cmd/planapply/internal/terminal"
+	"github.com/planapply/planapply/internal/gateparts"
 	"github.com/planapply/planapply/internal/pins"
-	"github.com/planapply/planapply/internal/pinshelf"
 	"github.com/planapply/planapply/internal/safetext"
 )
 
@@ -74,7 +74,7 @@ func listCommand(a *cli.App, use, help string) *cobra.Command {
 		return s.With(ctx, func(d *desk.Desk) error {
 			rows := []pinRow{}
 			for _, srv := range d.Servers {
-				stored, err := pins.Read(ctx, pinshelf.Of(srv.Gate))
+				stored, err := pins.Read(ctx, gateparts.Of(srv.Gate).Pins())
 				if err != nil {
 					return err
 				}

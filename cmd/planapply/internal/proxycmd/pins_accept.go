@@ -10,8 +10,8 @@ import (
 	"github.com/planapply/planapply/cmd/planapply/internal/cli"
 	"github.com/planapply/planapply/cmd/planapply/internal/desk"
 	"github.com/planapply/planapply/cmd/planapply/internal/terminal"
+	"github.com/planapply/planapply/internal/gateparts"
 	"github.com/planapply/planapply/internal/pins"
-	"github.com/planapply/planapply/internal/pinshelf"
 )
 
 // acceptFlags are those of "planapply pins accept".
@@ -44,7 +44,7 @@ within seconds. Without a terminal it needs --yes.`, checkArgs, func(ctx context
 }
 
 func (f *acceptFlags) accept(ctx context.Context, a *cli.App, srv desk.Server, tools []string) error {
-	shelf := pinshelf.Of(srv.Gate)
+	shelf := gateparts.Of(srv.Gate).Pins()
 	stored, err := pins.Read(ctx, shelf)
 	if err != nil {
 		return err
