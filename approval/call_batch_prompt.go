@@ -19,8 +19,9 @@ const (
 	largestItems    = 8
 )
 
-// flagged reports whether a waiting item is a repeat, or doubtful. One that is
-// only the same as a plan that was never used is just counted.
+// flagged reports whether a waiting item is a repeat, carries an untrusted value
+// or has [Impact.NeedsPerson]. One that is only the same as a plan that was never
+// used is just counted.
 func (r *record) flagged() bool {
 	repeat := r.SameAs != nil && r.SameAs.State != StatePlanned
 	return r.State.Waiting() && (repeat || r.Need.InPerson || r.Need.Provenance.Count > 0)
@@ -40,7 +41,7 @@ func whyUnshowable(items []*record) string {
 	if len(flagged) <= maxFlaggedItems {
 		return ""
 	}
-	return fmt.Sprintf("%d items are repeats or carry a doubtful value, and a prompt can show %d: %s",
+	return fmt.Sprintf("%d items are repeats, carry an untrusted value or must be seen by a person, and a prompt can show %d: %s",
 		len(flagged), maxFlaggedItems, strings.Join(flagged, ", "))
 }
 

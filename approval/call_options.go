@@ -41,8 +41,8 @@ type CallOptions struct {
 
 	// Continue is the [Error.Continue] token of a paused request.
 	Continue string
-	// NoPause says that the caller has no way to answer a [Pause]. One then fails
-	// the request as not applied, with a message that says why.
+	// NoPause is for a transport that cannot pass Continue back. A [Pause] then
+	// fails the request at once, with nothing run and its budget given back.
 	NoPause bool
 }
 

@@ -7,6 +7,10 @@
 // decide with [Gate.Approve] and [Gate.Reject], and read requests, rules,
 // budgets and the audit trail through a [View].
 //
+// A caller that comes back later uses [Gate.Status] and [Gate.Withdraw].
+// [Op.Work] runs what is approved after its caller has left, and [Action.Once]
+// keeps an effect that is planned twice from happening twice.
+//
 // Every refusal is an [*Error] whose text tells a model what happened, whether
 // anything ran and what to do next. [State] describes the life of a request.
 //

@@ -79,7 +79,7 @@ func TestAReplicaSeesEveryChangeAmongManyRules(t *testing.T) {
 	covered := func() bool { return !s.plan(op, small).NeedsApproval }
 	require.False(t, covered())
 
-	for _, opts := range []*approval.RuleOptions{nil, {IgnoreRepeat: true}, {Principal: ana.ID}} {
+	for _, opts := range []*approval.RuleOptions{nil, {Deduplicate: true}, {Principal: ana.ID}} {
 		rule := s.addRule(sam, "UPDATE_*", opts)
 		require.True(t, covered())
 		require.NoError(t, s.gate.RevokeRule(s.ctx, rule.ID, kim))

@@ -6,11 +6,11 @@ import (
 	"github.com/planapply/planapply/internal/policyfile"
 )
 
-// A Policy is a policy file, as package policy opens it. It has no other
-// implementation, and this package does not link what reads it.
+// A Policy is a policy file, for [Options.Policy]. Get one from Open in package
+// policy. It cannot be implemented elsewhere.
 type Policy interface{ policyfile.Source }
 
-// A PolicyNote says what the policy file made of a call.
+// A PolicyNote says, in an [Event], what the policy file made of a call.
 type PolicyNote struct {
 	// Digest identifies the version of the file.
 	Digest string `json:"digest"`
@@ -19,15 +19,17 @@ type PolicyNote struct {
 	Verdict PolicyVerdict `json:"verdict,omitempty"`
 	Rule    string        `json:"rule,omitempty"`
 
-	// Observed means that the file was not enforced. Did is then how the call
-	// was judged, and Would how it would have been by the file and the code
-	// together. Repeat means that it would have needed a person as a repeat, and
-	// OverBudget is the file's budget that would have refused it.
-	Observed   bool          `json:"observed,omitempty"`
-	Did        PolicyVerdict `json:"did,omitempty"`
-	Would      PolicyVerdict `json:"would,omitempty"`
-	Repeat     bool          `json:"repeat,omitempty"`
-	OverBudget string        `json:"over_budget,omitempty"`
+	// Observed means that the file only observed, and was not enforced. The fields
+	// below are set only then.
+	Observed bool `json:"observed,omitempty"`
+	// Did is how the call was judged, and Would how it would have been by the file
+	// and the code together.
+	Did   PolicyVerdict `json:"did,omitempty"`
+	Would PolicyVerdict `json:"would,omitempty"`
+	// Repeat means that it would have needed a person as a repeat.
+	Repeat bool `json:"repeat,omitempty"`
+	// OverBudget describes the file's budget that would have refused it.
+	OverBudget string `json:"over_budget,omitempty"`
 	// Untrusted means that it would have needed a person only for the file's origins.
 	Untrusted bool `json:"untrusted,omitempty"`
 }

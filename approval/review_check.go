@@ -7,11 +7,14 @@ import (
 	"github.com/planapply/planapply/approval/internal/kv"
 )
 
-// Refusals are the errors that a reviewer's decisions on a request would meet.
-// A nil one means that the decision would be taken.
+// Refusals are what [Gate.CheckReviewer] found: for each decision, the error that
+// the reviewer would get, or nil if it would be accepted.
 type Refusals struct {
-	// Approve supposes that the phrase is typed, and Reject that [Review.Overrule] is set.
-	Approve, Reject, Resolve error
+	// Approve supposes that the request's phrase, if it has one, is typed.
+	Approve error
+	// Reject supposes that [Review.Overrule] is set.
+	Reject  error
+	Resolve error
 }
 
 // CheckReviewer says which decisions who could make on a request as it stands,

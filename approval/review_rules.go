@@ -33,7 +33,7 @@ func (g *Gate) AddRule(ctx context.Context, author Principal, pattern string, op
 		return Rule{}, newReviewError(ErrInvalidArguments, "a rule's maximum needs named units and amounts from 0 to %d", int64(maxAmount))
 	}
 	rule := Rule{Pattern: pattern, Principal: opts.Principal, Max: maps.Clone(opts.Max), Author: author.clone()}
-	if opts.IgnoreRepeat {
+	if opts.Deduplicate {
 		rule, err := g.addRuleOnce(ctx, rule, opts.TTL)
 		return rule, g.report.toReaderError(ctx, err)
 	}
@@ -48,7 +48,7 @@ func (g *Gate) AddRule(ctx context.Context, author Principal, pattern string, op
 }
 
 // addRuleOnce takes a rule's id from what it says and the minute that it is, so
-// that the store itself refuses a repeat, even one that another replica is sent.
+// that the store itself refuses a second, even one that another replica is sent.
 func (g *Gate) addRuleOnce(ctx context.Context, rule Rule, ttl time.Duration) (Rule, error) {
 	said, err := json.Marshal(rule)
 	if err != nil {

@@ -11,7 +11,8 @@ import (
 // MaxTogether is the most requests that [Gate.DecideTogether] takes.
 const MaxTogether = 500
 
-// A Pick names a request as it was on the reviewer's screen.
+// A Pick names a request for [Gate.DecideTogether], with the [Request.Digest] that
+// was on the reviewer's screen.
 type Pick struct {
 	RequestID string `json:"request_id"`
 	Digest    string `json:"digest"`
@@ -44,9 +45,10 @@ func (r Request) WhyAlone() string {
 }
 
 // DecideTogether approves or rejects an exact list of requests, as one decision
-// of the reviewer's. Each is decided by itself, as by [Gate.Approve] or
+// of the reviewer's. Each succeeds or fails by itself, as with [Gate.Approve] or
 // [Gate.Reject], and results has its error, or nil, in the order of picks. One for
-// which [Request.WhyAlone] has a reason gets [ErrForbidden]. Of review it uses By and Reason.
+// which [Request.WhyAlone] gives a reason gets [ErrForbidden]. Only the By and
+// Reason of review are used.
 //
 // err is about the list as a whole, and means that nothing was decided.
 func (g *Gate) DecideTogether(ctx context.Context, decision Decision, picks []Pick, review Review) (results []error, err error) {
@@ -101,7 +103,7 @@ func (g *Gate) checkTogether(ctx context.Context, review Review, r *record) erro
 		return err
 	}
 	if why := r.request(g.opts.Name).WhyAlone(); why != "" {
-		return newReviewError(ErrForbidden, "this request must be decided by itself, since %s", why)
+		return newReviewError(ErrForbidden, "this request must be decided alone, since %s", why)
 	}
 	return nil
 }

@@ -39,9 +39,9 @@ type RuleOptions struct {
 	Max       Amounts
 	// TTL is how long the rule lasts. Zero means until it is revoked.
 	TTL time.Duration
-	// IgnoreRepeat is for a form that may be sent twice. If its author made the
-	// same rule this way in the last minute, that one is returned and none is made.
-	IgnoreRepeat bool
+	// Deduplicate is for a form that may be sent twice. If the author made the same
+	// rule with it in the last minute, that rule is returned and no other is made.
+	Deduplicate bool
 }
 
 func (r *Rule) event(kind EventKind, by Principal, via Via) *Event {

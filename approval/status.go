@@ -11,7 +11,7 @@ import (
 
 // This file has what a caller can do about its own request with no ticket.
 
-// A Status tells a caller how its own request stands.
+// A Status is what [Gate.Status] tells a caller about its own request.
 type Status struct {
 	Request Request
 	// Ticket is set for a pending or approved request that [Op.Plan] made, so

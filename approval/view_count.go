@@ -51,10 +51,11 @@ func (v View) count(ctx context.Context, f *Filter) (n int, complete bool, err e
 	return n, next == "", err
 }
 
-// Revision returns a text that changes when one of the tenant's pending or
-// unknown requests arrives, changes or leaves. It is much cheaper than a
-// listing, so a page that polls can ask it first. It does not ask CanReview, and
-// in a long queue it watches only 250 requests at each end: list now and then anyway.
+// Revision lets a screen that polls skip a listing, which costs much more. It
+// returns an opaque text that changes when one of the tenant's pending or unknown
+// requests arrives, changes or leaves. It is a hint, so list now and then anyway:
+// it misses a change in what [Options.CanReview] says, and one in the middle of a
+// queue of more than 500.
 func (v View) Revision(ctx context.Context) (string, error) {
 	if err := v.checkIdentity(); err != nil {
 		return "", err

@@ -55,11 +55,11 @@ type Page struct {
 	// of the page before, or empty at the start.
 	Next     string `json:"next,omitempty"`
 	Previous string `json:"previous,omitempty"`
-	// Partial means that the page is short, or empty, because the call stopped
+	// Incomplete means that the page is short, or empty, because the call stopped
 	// looking: the next page may have more. One call passes over 10,000 requests
 	// that the filter does not select, 20,000 in a search of pending ones, and
 	// 100,000 that are out of view.
-	Partial bool `json:"partial,omitempty"`
+	Incomplete bool `json:"incomplete,omitempty"`
 }
 
 // List returns a page of the requests in view, newest first, without their
@@ -130,7 +130,7 @@ func (v View) list(ctx context.Context, f *Filter) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
-	page := Page{Requests: []Request{}, Partial: beyond != "" && len(found) < f.Limit}
+	page := Page{Requests: []Request{}, Incomplete: beyond != "" && len(found) < f.Limit}
 	if place, backward := f.place(); backward {
 		slices.Reverse(found)
 		page.Next = place

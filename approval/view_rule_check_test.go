@@ -52,7 +52,7 @@ func TestRulesThatCoverNothingAreFound(t *testing.T) {
 func TestARuleSentTwiceIsMadeOnce(t *testing.T) {
 	s := newShop(t)
 	add := func(ttl time.Duration) string {
-		rule, err := s.gate.AddRule(s.ctx, sam, "update_*", &approval.RuleOptions{TTL: ttl, IgnoreRepeat: true})
+		rule, err := s.gate.AddRule(s.ctx, sam, "update_*", &approval.RuleOptions{TTL: ttl, Deduplicate: true})
 		assert.NoError(t, err)
 		return rule.ID
 	}

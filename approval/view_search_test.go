@@ -145,12 +145,12 @@ func TestAWalkPassesWhatIsHiddenAndStopsWhereNothingMatches(t *testing.T) {
 	f := approval.Filter{State: approval.StatePending, OldestFirst: true}
 	page, ids := s.page(view, f)
 	assert.Equal(t, []string{mine}, ids)
-	assert.False(t, page.Partial)
+	assert.False(t, page.Incomplete)
 
 	f.Search = "A-1"
 	page, ids = s.page(view, f)
 	assert.Empty(t, ids)
-	assert.True(t, page.Partial)
+	assert.True(t, page.Incomplete)
 	f.Cursor = page.Next
 	_, ids = s.page(view, f)
 	assert.Equal(t, []string{mine}, ids)

@@ -19,14 +19,16 @@ type CheckOptions struct {
 	Risk *risk.Options
 }
 
-// A Report is what [Check] found. For a file that is invalid it has only Problems.
-type Report struct {
+// A CheckReport is what [Check] found. For a file that is invalid it has only
+// Problems.
+type CheckReport struct {
 	// Digest is what [File.Digest] would be.
 	Digest string `json:"digest,omitempty"`
 	// Observe means that the file's mode is observe.
 	Observe bool `json:"observe"`
-	Entries int  `json:"entries"`
-	Tests   int  `json:"tests"`
+	// Entries counts those under tools, and Tests those that were run.
+	Entries int `json:"entries"`
+	Tests   int `json:"tests"`
 	// Problems are in the order of the file.
 	Problems []Problem `json:"problems"`
 }
@@ -37,13 +39,13 @@ type Report struct {
 // that are used without has(). opts may be nil.
 //
 // The error is nil only if the file was read and has no problem.
-func Check(path string, opts *CheckOptions) (Report, error) {
+func Check(path string, opts *CheckOptions) (CheckReport, error) {
 	if opts == nil {
 		opts = &CheckOptions{}
 	}
 	doc, problems, err := load(path)
 	if err != nil {
-		return Report{Problems: problems}, err
+		return CheckReport{Problems: problems}, err
 	}
 	c := checker{document: doc, tools: inspect(opts.Tools, opts.Risk), hasServer: opts.Tools != nil, words: opts.Risk, problems: []Problem{}}
 	c.checkNames()
@@ -53,7 +55,7 @@ func Check(path string, opts *CheckOptions) (Report, error) {
 	for _, t := range doc.tests {
 		c.runTest(t)
 	}
-	report := Report{
+	report := CheckReport{
 		Digest:   doc.file.Digest,
 		Observe:  doc.file.Observe,
 		Entries:  len(doc.entries),

@@ -52,7 +52,7 @@ func (t *typedEntry) findProblems() []Problem {
 	}
 	for x, program := range t.programs {
 		for _, mistake := range program.UnguardedFields(failedBefore[x], t.programs[t.entry.conditionOf(x)]) {
-			problems = append(problems, t.entry.problemIn(x, Unguarded, mistake))
+			problems = append(problems, t.entry.problemIn(x, MissingHas, mistake))
 		}
 		for _, mistake := range program.ImpossibleChoices() {
 			problems = append(problems, t.entry.problemIn(x, Unmatched, mistake))

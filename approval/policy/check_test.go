@@ -16,7 +16,7 @@ func TestGoodFileHasNoProblem(t *testing.T) {
 	for _, tools := range [][]*mcp.Tool{nil, supportTools()} {
 		report, err := policy.Check(supportFile, &policy.CheckOptions{Tools: tools})
 		require.NoError(t, err)
-		assert.Equal(t, policy.Report{Digest: open(t, supportFile).Digest(), Entries: 3, Tests: 7, Problems: []policy.Problem{}}, report)
+		assert.Equal(t, policy.CheckReport{Digest: open(t, supportFile).Digest(), Entries: 3, Tests: 7, Problems: []policy.Problem{}}, report)
 	}
 }
 
@@ -78,11 +78,11 @@ func TestCheckWithAServer(t *testing.T) {
 		{"tools: [{match: '*_file', rules: [{when: has(args.dryrun), then: ask}]}]", policy.Unmatched, `did you mean "dryRun"?`},
 		{"tools: [{match: '*', rules: [{when: has(args.dryRun) && args.dryRun, then: allow}]}]", "", ""},
 
-		{rulesOf("args.memo == ''"), policy.Unguarded, "has(args.memo)"},
-		{rulesOf("has(args.iban) && args.memo == ''"), policy.Unguarded, "has(args.memo)"},
-		{rulesOf("has(args.memo) || args.memo == ''"), policy.Unguarded, "has(args.memo)"},
-		{rulesOf("has(args.to) && args.to.exists(p, p.age < 18)"), policy.Unguarded, "has(p.age)"},
-		{"tools: [{match: refund, summary: args.memo}]", policy.Unguarded, "has(args.memo)"},
+		{rulesOf("args.memo == ''"), policy.MissingHas, "has(args.memo)"},
+		{rulesOf("has(args.iban) && args.memo == ''"), policy.MissingHas, "has(args.memo)"},
+		{rulesOf("has(args.memo) || args.memo == ''"), policy.MissingHas, "has(args.memo)"},
+		{rulesOf("has(args.to) && args.to.exists(p, p.age < 18)"), policy.MissingHas, "has(p.age)"},
+		{"tools: [{match: refund, summary: args.memo}]", policy.MissingHas, "has(args.memo)"},
 		{rulesOf("has(args.memo) && args.cents > 1 && args.memo == ''"), "", ""},
 		{rulesOf("!has(args.memo) || args.memo == ''"), "", ""},
 		{rulesOf("(has(args.memo) ? args.memo : '') == 'a'"), "", ""},

@@ -6,7 +6,7 @@
 //	gate, err := approval.New(ctx, &approval.Options{Policy: file})
 //
 // [Check] tries a file before it is used, and [Replay] shows what it would
-// have made of past requests. [Starter] writes a first one for a server.
+// have made of past requests. [Init] writes a first one for a server.
 //
 // The file is YAML, and its expressions are CEL. This is the only package that
 // links either. The format is described at

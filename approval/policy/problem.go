@@ -33,7 +33,7 @@ type ProblemKind string
 const (
 	Invalid     ProblemKind = "invalid"     // The file cannot be used.
 	Mistyped    ProblemKind = "mistyped"    // It does not fit a tool's schema, so that tool's calls would be refused.
-	Unguarded   ProblemKind = "unguarded"   // An optional field is used without has().
+	MissingHas  ProblemKind = "missing_has" // An optional field is used without has().
 	Unmatched   ProblemKind = "unmatched"   // A name matches nothing.
 	Unreachable ProblemKind = "unreachable" // A rule or a name can have no effect.
 	TestFailed  ProblemKind = "test_failed" // One of the file's tests fails.

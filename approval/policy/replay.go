@@ -57,7 +57,8 @@ type Change struct {
 	Tool      string    `json:"tool"`
 	Summary   string    `json:"summary"`
 
-	Was   approval.PolicyVerdict `json:"was"`
+	// Did is how the request was judged, and Would how it would have been.
+	Did   approval.PolicyVerdict `json:"did"`
 	Would approval.PolicyVerdict `json:"would"`
 	// Why names the rule, the budget or whatever else decides.
 	Why string `json:"why"`
@@ -110,7 +111,7 @@ func (report *ReplayReport) add(past policyfile.Past, found finding) {
 	}
 	report.Changes = append(report.Changes, Change{
 		RequestID: past.RequestID, Time: past.Created, Tool: past.Tool, Summary: past.Summary,
-		Was: was, Would: found.would, Why: found.why,
+		Did: was, Would: found.would, Why: found.why,
 	})
 }
 

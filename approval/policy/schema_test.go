@@ -46,7 +46,7 @@ func TestSchemaJudgesFilesAsTheParserDoes(t *testing.T) {
 	good, err := os.ReadFile("testdata/support.yaml")
 	require.NoError(t, err)
 	require.NoError(t, validate(string(good)))
-	require.NoError(t, validate(string(Starter(nil, nil))))
+	require.NoError(t, validate(string(Init(nil, nil))))
 	for right, wrong := range map[string]string{"once: 1h": "once: 1d", "limit: 500000": "limit: '5'", "then: deny": "then: no", "secrets:": "secret:"} {
 		assert.Error(t, validate(strings.Replace(string(good), right, wrong, 1)), wrong)
 	}

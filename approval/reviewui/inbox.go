@@ -110,8 +110,8 @@ func (v *visit) total(f approval.Filter, page approval.Page) (total, error) {
 	f.Cursor = ""
 	if first {
 		counted = len(page.Requests)
-		if page.Next == "" || page.Partial {
-			return total{N: counted, Complete: !page.Partial}, nil
+		if page.Next == "" || page.Incomplete {
+			return total{N: counted, Complete: !page.Incomplete}, nil
 		}
 		f.Cursor = page.Next
 	}

@@ -10,12 +10,12 @@ import (
 // A pager links a page to its neighbours.
 type pager struct {
 	Previous, Next string
-	// Partial means that the listing stopped looking before it had filled the page.
-	Partial bool
+	// Incomplete means that the listing stopped looking before it had filled the page.
+	Incomplete bool
 }
 
 func newPager(q *query, page approval.Page) pager {
-	p := pager{Partial: page.Partial}
+	p := pager{Incomplete: page.Incomplete}
 	if page.Previous != "" {
 		p.Previous = q.with("cursor", page.Previous)
 	}
@@ -31,7 +31,7 @@ func newPager(q *query, page approval.Page) pager {
 func (v *visit) listPage(q *query, f *approval.Filter) (approval.Page, error) {
 	page, err := v.view.List(v.r.Context(), f)
 	// The end of a search that was carried on is not a page that has gone.
-	gone := len(page.Requests) == 0 && !page.Partial && f.State == approval.StatePending && f.Search == ""
+	gone := len(page.Requests) == 0 && !page.Incomplete && f.State == approval.StatePending && f.Search == ""
 	if err != nil || f.Cursor == "" || page.Previous != "" && !gone {
 		return page, err
 	}

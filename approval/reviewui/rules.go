@@ -136,7 +136,7 @@ func (v *visit) addRuleFrom(form url.Values) (approval.Rule, error) {
 	if err != nil || days < 0 || days > 3650 {
 		return approval.Rule{}, invalid("choose how long the rule lasts")
 	}
-	opts := approval.RuleOptions{Principal: field("principal"), TTL: time.Duration(days) * day, IgnoreRepeat: true}
+	opts := approval.RuleOptions{Principal: field("principal"), TTL: time.Duration(days) * day, Deduplicate: true}
 	if field("unit") != "" || field("max") != "" {
 		_, inUse, err := v.recentNames()
 		if err != nil {

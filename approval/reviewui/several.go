@@ -34,9 +34,9 @@ func (v *visit) readPicked(ctx context.Context, id string) (picked, error) {
 	return picked{ID: id, Request: r}, err
 }
 
-// previewSeveral says how each pick would fare, and decides nothing. A pick with
+// trySeveral says how each pick would fare, and decides nothing. A pick with
 // no digest takes the request as it is now.
-func (v *visit) previewSeveral(decision approval.Decision, picks []approval.Pick) ([]picked, error) {
+func (v *visit) trySeveral(decision approval.Decision, picks []approval.Pick) ([]picked, error) {
 	ctx := v.r.Context()
 	all := make([]picked, len(picks))
 	for i, pick := range picks {
@@ -64,7 +64,7 @@ func (v *visit) wouldRefuse(decision approval.Decision, pick approval.Pick, r ap
 	case pick.Digest != "" && pick.Digest != r.Digest:
 		return refusal(approval.ErrStale, "the plan that you saw is not this request's")
 	case refused == nil && r.WhyAlone() != "":
-		return refusal(approval.ErrForbidden, "this request must be decided by itself, since %s", r.WhyAlone())
+		return refusal(approval.ErrForbidden, "this request must be decided alone, since %s", r.WhyAlone())
 	}
 	return refused
 }
@@ -161,7 +161,7 @@ func (v *visit) apiDecideSeveral() error {
 		Decision approval.Decision `json:"decision"`
 		Requests []approval.Pick   `json:"requests"`
 		Reason   string            `json:"reason"`
-		Preview  bool              `json:"preview"`
+		DryRun   bool              `json:"dry_run"`
 	}
 	if err := v.read(&in); err != nil {
 		return err
@@ -174,8 +174,8 @@ func (v *visit) apiDecideSeveral() error {
 	}
 	var all []picked
 	var err error
-	if in.Preview {
-		all, err = v.previewSeveral(in.Decision, in.Requests)
+	if in.DryRun {
+		all, err = v.trySeveral(in.Decision, in.Requests)
 	} else {
 		all, err = v.decideSeveral(in.Decision, in.Requests, in.Reason)
 	}

@@ -13,9 +13,9 @@ import (
 // severalData is a list to confirm, or one that was just decided.
 type severalData struct {
 	Totals totals
-	// Taken are those that the decision is about, and LeftOut the others.
-	Taken, LeftOut []severalRow
-	Meters         []meter
+	// Taken are those that the decision is about, and NotIncluded the others.
+	Taken, NotIncluded []severalRow
+	Meters             []meter
 	// More links to the rest, if more requests match than one decision takes.
 	More  string
 	Place string
@@ -30,7 +30,7 @@ type severalData struct {
 
 type severalRow struct {
 	approval.Request
-	Why string // Why it is left out.
+	Why string // Why it is not included.
 }
 
 // severalPage shows the picked requests, or all that the inbox's filters select,
@@ -68,7 +68,7 @@ func (v *visit) severalPage() error {
 }
 
 func (v *visit) confirmSeveral(status int, d severalData, picks []approval.Pick) error {
-	all, err := v.previewSeveral(approval.DecisionApprove, picks)
+	all, err := v.trySeveral(approval.DecisionApprove, picks)
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (v *visit) sortOut(d *severalData, all []picked) {
 	d.Totals = sumUp(all)
 	for _, p := range all {
 		if p.Err != nil {
-			d.LeftOut = append(d.LeftOut, severalRow{p.Request, v.problem(p.Err).Message})
+			d.NotIncluded = append(d.NotIncluded, severalRow{p.Request, v.problem(p.Err).Message})
 			continue
 		}
 		d.Taken = append(d.Taken, severalRow{Request: p.Request})

@@ -24,7 +24,7 @@ func TestSeveralAreConfirmedAndDecidedAsListed(t *testing.T) {
 	assert.NotContains(t, inbox, `name="pick" value="`+phrase.ID)
 	path := f.link("/", inbox, `href="([^"]+)">Decide all 6`)
 	confirm := f.page("sam", path)
-	for _, want := range []string{"Decide 5 requests at once", "£14.00", "£4,986.00 would be left", "Left out: 1", "it needs a typed phrase"} {
+	for _, want := range []string{"Decide 5 requests at once", "£14.00", "£4,986.00 would be left", "Not included: 1", "it needs a typed phrase"} {
 		assert.Contains(t, confirm, want)
 	}
 
@@ -64,12 +64,12 @@ type decisions struct {
 	}
 }
 
-func (f *fixture) decideSeveral(user, decision string, preview bool, requests ...approval.Request) *httptest.ResponseRecorder {
+func (f *fixture) decideSeveral(user, decision string, dryRun bool, requests ...approval.Request) *httptest.ResponseRecorder {
 	picks := []approval.Pick{}
 	for _, r := range requests {
 		picks = append(picks, approval.Pick{RequestID: r.ID, Digest: r.Digest})
 	}
-	body, err := json.Marshal(map[string]any{"decision": decision, "preview": preview, "requests": picks})
+	body, err := json.Marshal(map[string]any{"decision": decision, "dry_run": dryRun, "requests": picks})
 	require.NoError(f, err)
 	return f.send(user, http.MethodPost, "/api/v1/decisions", string(body))
 }

@@ -52,7 +52,7 @@ func TestThePageSaysWhichPlanItShows(t *testing.T) {
 		assert.Regexp(t, `server's description|"plan_is_details":true`, body, path)
 		assert.NotContains(t, body, "Cus-", path)
 	}
-	assert.Contains(t, f.page("sam", private+"/plan?q=cus"), "Nothing found")
+	assert.Contains(t, f.page("sam", private+"/plan?search=cus"), "Nothing found")
 }
 
 func TestALargePlanIsPagedAndSearchable(t *testing.T) {
@@ -66,8 +66,8 @@ func TestALargePlanIsPagedAndSearchable(t *testing.T) {
 	assert.NotContains(t, last, "Cus-0399")
 	assert.NotContains(t, last, `rel="next"`)
 	assert.Contains(t, f.page("sam", path+"?page=9"), "past the end")
-	assert.Contains(t, f.page("sam", path+"?q=+cUS-031"), "Showing 1 to 10 of 10 found")
-	assert.Contains(t, f.page("sam", path+"?q=ids"), `href="?page=2&amp;q=ids"`)
+	assert.Contains(t, f.page("sam", path+"?search=+cUS-031"), "Showing 1 to 10 of 10 found")
+	assert.Contains(t, f.page("sam", path+"?search=ids"), `href="?page=2&amp;search=ids"`)
 	assert.Equal(t, http.StatusBadRequest, f.send("sam", http.MethodGet, path+"?page=0", "").Code)
 	assert.Equal(t, http.StatusNotFound, f.send("eve", http.MethodGet, path, "").Code)
 
@@ -77,7 +77,7 @@ func TestALargePlanIsPagedAndSearchable(t *testing.T) {
 			Values []struct{ Path, Value string }
 			Next   string
 		}
-		address := "/api/v1" + path + "?q=cus&limit=150&cursor=" + strings.TrimPrefix(next, "start")
+		address := "/api/v1" + path + "?search=cus&limit=150&cursor=" + strings.TrimPrefix(next, "start")
 		require.NoError(t, json.Unmarshal(f.send("sam", http.MethodGet, address, "").Body.Bytes(), &page))
 		for _, v := range page.Values {
 			require.Equal(t, fmt.Sprintf("plan.ids[%d]", len(ids)), v.Path)
@@ -92,7 +92,7 @@ func TestASearchFindsTextAcrossTheRowsOfALongValue(t *testing.T) {
 	f := setup(t, approval.Options{}, nil)
 	text := strings.Repeat("é", 998) + "<b>needle" + strings.Repeat("x", 3000)
 	r := f.queue(payment{Summary: "Pay", Extra: json.RawMessage(`{"<i>":"` + text + `"}`)})
-	found := f.page("sam", "/requests/"+r.ID+"/plan?q=needle")
+	found := f.page("sam", "/requests/"+r.ID+"/plan?search=needle")
 	assert.Contains(t, found, "part 1")
 	assert.NotContains(t, found, "part 3")
 	assert.NotContains(t, found, "<b>")
@@ -109,7 +109,7 @@ func TestAReviewerRevealsWhatAGuessHid(t *testing.T) {
 	assert.NotContains(t, page, "exactly as shown")
 	assert.Contains(t, f.page("sam", "/several?pick="+r.ID), "Hidden on a guess")
 	assert.NotContains(t, f.page("lee", path), "/reveal")
-	assert.Contains(t, f.page("sam", path+"/plan?q=98765"), "Nothing found")
+	assert.Contains(t, f.page("sam", path+"/plan?search=98765"), "Nothing found")
 
 	for user, want := range map[string]int{"lee": http.StatusForbidden, "ana": http.StatusForbidden, "eve": http.StatusNotFound, "": http.StatusUnauthorized} {
 		assert.Equal(t, want, f.send(user, http.MethodPost, "/api/v1"+path+"/reveal", "{}").Code, user)

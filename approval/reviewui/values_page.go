@@ -25,7 +25,7 @@ type valuesData struct {
 
 // valuesPage shows all of a request's plan and arguments, a page at a time.
 func (v *visit) valuesPage() error {
-	q := v.query("q", "page")
+	q := v.query("search", "page")
 	page := q.number("page", 1, math.MaxInt32/valuesPerPage)
 	if q.err != nil {
 		return q.err
@@ -34,7 +34,7 @@ func (v *visit) valuesPage() error {
 	if err != nil {
 		return err
 	}
-	d := valuesData{Request: req, Query: strings.TrimSpace(q.Get("q"))}
+	d := valuesData{Request: req, Query: strings.TrimSpace(q.Get("search"))}
 	found := searchValues(req, d.Query, (page-1)*valuesPerPage, valuesPerPage)
 	d.Rows = found.rows
 	d.From = found.skip + 1
@@ -69,7 +69,7 @@ func wholeText(text string) string {
 }
 
 func (v *visit) apiValues() error {
-	q := v.query("q", "limit", "cursor")
+	q := v.query("search", "limit", "cursor")
 	limit := q.limit()
 	skip := q.number("cursor", 0, math.MaxInt32)
 	if q.err != nil {
@@ -79,7 +79,7 @@ func (v *visit) apiValues() error {
 	if err != nil {
 		return err
 	}
-	found := searchValues(req, q.Get("q"), skip, limit)
+	found := searchValues(req, q.Get("search"), skip, limit)
 	page := struct {
 		Values  []valueRow `json:"values"`
 		Matches int        `json:"matches"`

@@ -39,7 +39,7 @@ func TestPolicyInitWritesAFileThatChecks(t *testing.T) {
 	u.savePolicy(strings.Replace(text, "[delete_user]", "[delete_usr]", 1))
 	assert.Contains(t, u.ok("policy", "check", "policy.yaml"), "give a server")
 	out, _ := u.pipe("", 1, withServer(t, "policy", "check", "policy.yaml", "--json")...)
-	problems := decode[policy.Report](t, out).Problems
+	problems := decode[policy.CheckReport](t, out).Problems
 	require.Len(t, problems, 1)
 	assert.Equal(t, policy.Unmatched, problems[0].Kind)
 	assert.Contains(t, problems[0].Message, `did you mean "delete_user"?`)

@@ -19,8 +19,9 @@ import (
 const severalHelp = `
 
 Several ids, of one server and tenant, are listed with their totals and decided
-as one decision, each with its own result. Write ID=DIGEST to pin a plan. One that
-needs a phrase, is critical, repeats another or has an untrusted value is left out.`
+as one decision, each with its own result. Write ID=DIGEST to give each its
+--digest. One that needs a phrase, is critical, repeats another or has an
+untrusted value is not included, and must be decided alone.`
 
 // someIDs accepts one id or more.
 func someIDs(_ *cobra.Command, args []string) error {
@@ -84,14 +85,14 @@ func selectRequests(ctx context.Context, opened *desk.Desk, args []string) (sele
 	return s, nil
 }
 
-// decide returns each request's result. One that was shown as left out is not
+// decide returns each request's result. One that was shown as not included is not
 // sent, in case its reason has gone since.
 func (s selection) decide(ctx context.Context, verdict approval.Decision, review approval.Review) ([]error, error) {
 	results := make([]error, len(s.picks))
 	var sent []approval.Pick
 	for i, r := range s.requests {
 		if why := r.WhyAlone(); why != "" && !r.State.Final() {
-			results[i] = cli.Failf(approval.ErrForbidden, "it must be decided by itself, since %s", why)
+			results[i] = cli.Failf(approval.ErrForbidden, "it must be decided alone, since %s", why)
 		} else {
 			sent = append(sent, s.picks[i])
 		}
@@ -135,9 +136,9 @@ func printSeveral(p *terminal.Printer, requests []approval.Request) {
 		line := fmt.Sprintf("%s (%s risk, for %s)", r.Summary, r.Risk.Level, r.Principal.ID)
 		switch {
 		case r.State.Final():
-			line += "; left out: it is already " + string(r.State)
+			line += "; not included: it is already " + string(r.State)
 		case r.WhyAlone() != "":
-			line += "; left out: " + r.WhyAlone()
+			line += "; not included: " + r.WhyAlone()
 		default:
 			counted++
 			highest = max(highest, r.Risk.Level)

@@ -36,7 +36,7 @@ lists the server's tools and calls none. Any problem gives exit code 1.`, given.
 }
 
 // printReport prints what a check found. tools is nil if no server was given.
-func printReport(a *cli.App, report policy.Report, tools []*mcp.Tool) error {
+func printReport(a *cli.App, report policy.CheckReport, tools []*mcp.Tool) error {
 	if a.JSON {
 		if err := a.Out.JSON(report); err != nil {
 			return err

@@ -16,7 +16,7 @@ import (
 func initCommand(a *cli.App) *cobra.Command {
 	var (
 		server upstream.Target
-		opts   policy.StarterOptions
+		opts   policy.InitOptions
 		output string
 	)
 	cmd := a.Command("init [flags] (-- COMMAND [ARGS...] | --url URL)", `Write a first policy file for a server.
@@ -27,7 +27,7 @@ the server's tools and calls none.`, server.Args, func(ctx context.Context, comm
 		if err != nil {
 			return err
 		}
-		text := policy.Starter(tools, &opts)
+		text := policy.Init(tools, &opts)
 		if output != "" {
 			if err := writeNew(output, text); err != nil {
 				return err

@@ -98,7 +98,7 @@ func printChanges(p *terminal.Printer, changes []policy.Change) {
 	var kinds []string
 	byKind := map[string][]policy.Change{}
 	for _, c := range changes {
-		kind := fmt.Sprintf("%s: was %s, would be %s (%s)", c.Tool, c.Was, c.Would, c.Why)
+		kind := fmt.Sprintf("%s: was %s, would be %s (%s)", c.Tool, c.Did, c.Would, c.Why)
 		if byKind[kind] == nil {
 			kinds = append(kinds, kind)
 		}

@@ -12,14 +12,14 @@ import (
 	"github.com/planapply/planapply/internal/policyfile"
 )
 
-func TestStarterSuggestsOriginsInAComment(t *testing.T) {
+func TestInitSuggestsOriginsInAComment(t *testing.T) {
 	const object = `{"type": "object"}`
 	others := []*mcp.Tool{
 		newTool("get_customer", object, readOnly),
 		newTool("send_mail", object, &mcp.ToolAnnotations{OpenWorldHint: new(true)}),
 		newTool("delete_read_messages", object, nil),
 	}
-	assert.NotContains(t, string(policy.Starter(others, nil)), "origins")
+	assert.NotContains(t, string(policy.Init(others, nil)), "origins")
 
 	tools := append([]*mcp.Tool{
 		newTool("fetch", object, nil),
@@ -27,7 +27,7 @@ func TestStarterSuggestsOriginsInAComment(t *testing.T) {
 		newTool("read_mail", object, readOnly),
 		newTool("weather", object, &mcp.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(true)}),
 	}, others...)
-	text := string(policy.Starter(tools, nil))
+	text := string(policy.Init(tools, nil))
 	assert.Nil(t, policyfile.Current(open(t, save(t, text))).Origins)
 
 	path := save(t, regexp.MustCompile(`(?m)^# (origins:|  from:|  except:|  trusted:)`).ReplaceAllString(text, "$1"))

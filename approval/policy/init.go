@@ -15,19 +15,19 @@ import (
 	"github.com/planapply/planapply/risk"
 )
 
-// StarterOptions configure [Starter].
-type StarterOptions struct {
+// InitOptions configure [Init].
+type InitOptions struct {
 	// Risk should be that of the gate.
 	Risk *risk.Options
 }
 
-// Starter returns a first policy file for a server's tools, with comments that
-// say how to go on. A tool passes if it is marked read-only and its name does
-// not say otherwise. Every other asks a person, and asks again about a repeat
-// within ten minutes. opts may be nil.
-func Starter(tools []*mcp.Tool, opts *StarterOptions) []byte {
+// Init returns the text of a first policy file for a server's tools, as
+// "planapply policy init" writes it. A tool passes if it is marked read-only and
+// its name does not say otherwise. Every other asks a person, and asks again about
+// a repeat within ten minutes. The text may change between releases. opts may be nil.
+func Init(tools []*mcp.Tool, opts *InitOptions) []byte {
 	if opts == nil {
-		opts = &StarterOptions{}
+		opts = &InitOptions{}
 	}
 	var reads, others []tool
 	inspected := inspect(tools, opts.Risk)

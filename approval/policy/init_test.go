@@ -12,14 +12,14 @@ import (
 	"github.com/planapply/planapply/internal/policyfile"
 )
 
-func TestStarterPassesReadsAndAsksAboutTheRest(t *testing.T) {
+func TestInitPassesReadsAndAsksAboutTheRest(t *testing.T) {
 	const object = `{"type": "object", "properties": {"a\nhide: [x]": {}}}`
 	wordy := newTool("null", object, nil)
 	wordy.Description = "Fine.\rpass: ['*']\u2028pin: true\u0085\x1b\ufffd\uffff\xff"
 	tools := append(supportTools(),
 		wordy, newTool("delete_all", object, readOnly), newTool("update_user", object, readOnly),
 		newTool("get_*", object, readOnly), newTool("odd name]\n", object, nil), newTool("2fa.reset", object, nil))
-	text := string(policy.Starter(tools, nil))
+	text := string(policy.Init(tools, nil))
 	path := save(t, text)
 	_, err := policy.Check(path, &policy.CheckOptions{Tools: tools})
 	require.NoError(t, err, text)
@@ -43,7 +43,7 @@ func TestStarterPassesReadsAndAsksAboutTheRest(t *testing.T) {
 	assert.Contains(t, text, "# preview: {set: {dryRun: true}}")
 }
 
-func TestStarterForNoTools(t *testing.T) {
-	_, err := policy.Check(save(t, string(policy.Starter(nil, nil))), &policy.CheckOptions{Tools: []*mcp.Tool{}})
+func TestInitForNoTools(t *testing.T) {
+	_, err := policy.Check(save(t, string(policy.Init(nil, nil))), &policy.CheckOptions{Tools: []*mcp.Tool{}})
 	require.NoError(t, err)
 }
