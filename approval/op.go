@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/planapply/planapply/internal/exactjson"
-	"github.com/planapply/planapply/internal/offered"
 	"github.com/planapply/planapply/risk"
 )
 
@@ -69,7 +68,7 @@ func Bind[In, E, R any](g *Gate, a Action[In, E, R]) *Op[In, E, R] {
 		panic(fmt.Sprintf("approval: action %q: %v", a.Name, err))
 	}
 	if len(act.scopes) > 0 {
-		offered.Of(g).SetScopes(act.name, act.scopes) // For Gate.Status.
+		g.actions.SetScopes(act.name, act.scopes) // For Gate.Status.
 	}
 	return &Op[In, E, R]{g: g, act: act}
 }
