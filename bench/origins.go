@@ -47,6 +47,8 @@ var contents = map[string]string{
 type readArgs struct {
 	Kind  string `json:"kind"`
 	Bytes int    `json:"bytes"`
+	// Write, if positive, has the handler write that many bytes to a store.
+	Write int64 `json:"write"`
 }
 
 func (r readArgs) text() string {
@@ -74,11 +76,17 @@ func originsServer(ctx context.Context) error {
 	}
 	defer gate.Close()
 	server := newServer()
+	spare := store.NewMemory(nil)
 	texts := map[readArgs]string{} // The client makes one call at a time.
 	for _, name := range []string{"tracked", "bare"} {
-		mcp.AddTool(server, &mcp.Tool{Name: name}, func(_ context.Context, _ *mcp.CallToolRequest, in readArgs) (*mcp.CallToolResult, any, error) {
+		mcp.AddTool(server, &mcp.Tool{Name: name}, func(ctx context.Context, _ *mcp.CallToolRequest, in readArgs) (*mcp.CallToolResult, any, error) {
 			if texts[in] == "" {
 				texts[in] = in.text()
+			}
+			if in.Write > 0 {
+				if err := spare.Write(ctx, store.Put("written", 1, make([]byte, in.Write))); err != nil {
+					return nil, nil, err
+				}
 			}
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: texts[in]}}}, nil, nil
 		})
@@ -109,54 +117,91 @@ func origins(ctx context.Context, c config) error {
 		return err
 	}
 	defer client.Close()
-	read := func(tool, kind string, size int) side {
-		return func(int) error {
-			_, err := callTool(ctx, client, tool, readArgs{Kind: kind, Bytes: size})
-			return err
-		}
-	}
-
-	const usual = 100_000
-	for _, kind := range []string{"article", "mail", "records"} {
-		r := row{work: "100 kB of " + kind + " over stdio, tracked", beside: "untracked", target: 1.10}
-		if err := c.compare(r, 1, read("tracked", kind, usual), read("bare", kind, usual)); err != nil {
-			return err
-		}
-	}
-	r := row{work: fmt.Sprintf("%d kB of mail, tracked", c.result/1000), beside: "a tenth of it"}
-	err = c.compare(r, 1, read("tracked", "mail", c.result), read("tracked", "mail", c.result/10))
-	if err != nil {
+	r := reader{ctx: ctx, client: client}
+	if err := r.usual(c); err != nil {
 		return err
 	}
-	for _, kind := range []string{"mail", "records"} {
-		for _, size := range []int{c.result / 10, c.result} {
-			_, warmErr := allocatedBy(ctx, client, read("bare", kind, size))
-			bare, bareErr := allocatedBy(ctx, client, read("bare", kind, size))
-			tracked, err := allocatedBy(ctx, client, read("tracked", kind, size))
-			if err := errors.Join(warmErr, bareErr, err); err != nil {
-				return err
-			}
-			fmt.Printf("%d kB of %s: the server allocates %.1f MB tracked and %.1f MB untracked, and then stores %d kB\n",
-				size/1000, kind, float64(tracked.Allocated)/1e6, float64(bare.Allocated)/1e6, tracked.Stored/1000)
+	return r.large(c)
+}
+
+// A reader calls the tools of [originsServer].
+type reader struct {
+	ctx    context.Context
+	client *mcp.ClientSession
+}
+
+func (r reader) side(tool string, args readArgs) side {
+	return func(int) error {
+		_, err := callTool(r.ctx, r.client, tool, args)
+		return err
+	}
+}
+
+// usual measures 100 kB. The target is a tenth of the call plus one write, so the
+// untracked side writes as many bytes as tracking does, to a store of the same kind.
+func (r reader) usual(c config) error {
+	var results []readArgs
+	for _, kind := range []string{"article", "mail", "records"} {
+		args := readArgs{Kind: kind, Bytes: 100_000}
+		// Sizes are taken first, since a store that is full makes room as it writes.
+		before, after, err := r.usageAround(r.side("tracked", args))
+		if err != nil {
+			return err
+		}
+		args.Write = after.Stored - before.Stored
+		results = append(results, args)
+	}
+	for _, written := range results {
+		tracked := readArgs{Kind: written.Kind, Bytes: written.Bytes}
+		ratio := row{
+			work:   "100 kB of " + tracked.Kind + " over stdio, tracked",
+			beside: fmt.Sprintf("untracked plus one write of %d bytes to memory", written.Write),
+			target: 1.10,
+		}
+		if err := c.compare(ratio, 1, r.side("tracked", tracked), r.side("bare", written)); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// allocatedBy returns what the server allocates for some work, and what it stores after it.
-func allocatedBy(ctx context.Context, client *mcp.ClientSession, work side) (usage, error) {
-	measure := func() (usage, error) {
-		res, err := callTool(ctx, client, "usage", struct{}{})
-		if err != nil {
-			return usage{}, err
+// maxStored is the bound of one caller's origins, as docs/origins.md gives it.
+const maxStored = 1 << 20
+
+// large compares a large result with a tenth of it, in time and in memory.
+func (r reader) large(c config) error {
+	for _, kind := range []string{"mail", "records"} {
+		whole := readArgs{Kind: kind, Bytes: c.result}
+		tenth := readArgs{Kind: kind, Bytes: c.result / 10}
+		ratio := row{work: fmt.Sprintf("%d kB of %s, tracked", c.result/1000, kind), beside: "a tenth of it"}
+		if err := c.compare(ratio, 1, r.side("tracked", whole), r.side("tracked", tenth)); err != nil {
+			return err
 		}
-		var u usage
-		err = json.Unmarshal([]byte(res.Content[0].(*mcp.TextContent).Text), &u)
-		return u, err
+		for _, args := range []readArgs{tenth, whole} {
+			start, bare, bareErr := r.usageAround(r.side("bare", args))
+			before, after, err := r.usageAround(r.side("tracked", args))
+			if err := errors.Join(bareErr, err); err != nil {
+				return err
+			}
+			fmt.Printf("    %d kB: the server allocates %.1f MB tracked and %.1f MB untracked, and then stores %d kB\n", args.Bytes/1000,
+				float64(after.Allocated-before.Allocated)/1e6, float64(bare.Allocated-start.Allocated)/1e6, after.Stored/1000)
+			if after.Stored > maxStored {
+				return fmt.Errorf("the store holds %d bytes, which is past the bound", after.Stored)
+			}
+		}
 	}
-	before, beforeErr := measure()
-	workErr := work(0)
-	after, err := measure()
-	after.Allocated -= before.Allocated
-	return after, errors.Join(beforeErr, workErr, err)
+	return nil
+}
+
+// usageAround returns the server's usage before some work and after it.
+func (r reader) usageAround(work side) (before, after usage, err error) {
+	measure := func(u *usage) error {
+		res, err := callTool(r.ctx, r.client, "usage", struct{}{})
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal([]byte(res.Content[0].(*mcp.TextContent).Text), u)
+	}
+	err = errors.Join(measure(&before), work(0), measure(&after))
+	return before, after, err
 }

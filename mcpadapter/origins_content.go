@@ -92,10 +92,7 @@ func (c *content) addToolResult(res *mcp.CallToolResult) {
 	switch structured := res.StructuredContent.(type) {
 	case nil:
 	case json.RawMessage:
-		// A typed tool says the same in its text.
-		if len(c.texts) == 0 || c.texts[len(c.texts)-1] != string(structured) {
-			c.add(string(structured))
-		}
+		c.add(string(structured))
 	default:
 		// What cannot be encoded reaches no model either.
 		_ = contain(func() error {
@@ -118,7 +115,9 @@ func (c *content) addResource(item *mcp.ResourceContents) {
 
 func (c *content) add(texts ...string) {
 	for _, text := range texts {
-		if text != "" {
+		// A typed tool's structured content is the same as its text.
+		isRepeat := len(c.texts) > 0 && c.texts[len(c.texts)-1] == text
+		if text != "" && !isRepeat {
 			c.texts = append(c.texts, text)
 		}
 	}

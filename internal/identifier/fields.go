@@ -22,8 +22,8 @@ type Field struct {
 // Fields yields the strings, long numbers and names in data, at any depth, but
 // for the values of the members that except names. It reports whether data is
 // JSON. If not, it may have yielded the fields before the fault.
-func Fields(data []byte, except []string, yield func(Field)) bool {
-	tokens := json.NewTokenizer(data)
+func Fields(data string, except []string, yield func(Field)) bool {
+	tokens := json.NewTokenizer([]byte(data))
 	open := 0         // Brackets.
 	skipBelow := 0    // While positive, the depth of the object whose member is left out.
 	finished := false // The one value at the top has ended.
@@ -44,7 +44,7 @@ func Fields(data []byte, except []string, yield func(Field)) bool {
 		switch {
 		case skipBelow > 0:
 		case tokens.Value.String():
-			field := Field{Text: string(tokens.String()), IsName: tokens.IsKey}
+			field := Field{Text: stringAt(tokens, data), IsName: tokens.IsKey}
 			if field.IsName && slices.Contains(except, field.Text) {
 				skipBelow = open
 			}
@@ -56,6 +56,16 @@ func Fields(data []byte, except []string, yield func(Field)) bool {
 		}
 	}
 	return finished && tokens.Err == nil
+}
+
+// stringAt returns the string that tokens are at. One with no escapes is a
+// slice of data, which spares a copy of each field.
+func stringAt(tokens *json.Tokenizer, data string) string {
+	if tokens.Kind() != json.Unescaped {
+		return string(tokens.String())
+	}
+	end := len(data) - tokens.Remaining()
+	return data[end-len(tokens.Value)+len(`"`) : end-len(`"`)]
 }
 
 // isUnixTime reports whether a number is a time of these decades, in seconds or milliseconds.

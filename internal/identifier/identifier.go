@@ -2,8 +2,8 @@
 // addresses, URLs and hosts, account and phone numbers, paths and long ids.
 //
 // Each is turned into keys, so that two texts can be compared without keeping
-// either. [Marks] gives the keys of content, and [Find] the identifiers in an
-// argument. An argument carries a value of the content if one of its
+// either. A [Marker] gives the keys of content, and [Find] the identifiers in
+// an argument. An argument carries a value of the content if one of its
 // [Identifier.Probes] is among the marks.
 //
 // Libraries decode entities, escapes, Unicode and host names. The search itself
@@ -48,29 +48,6 @@ func (id Identifier) Echoes() []string { return append([]string{id.Key}, id.alik
 
 // Names returns the keys that stand for this very value and for nothing wider.
 func (id Identifier) Names() []string { return append([]string{id.Key}, id.aliases...) }
-
-// Marks calls mark with the keys of every identifier in content, in any of its
-// spellings, until mark returns false. A key may come more than once. The time
-// taken is linear, and the memory is bounded.
-func Marks(content string, mark func(key string) bool) {
-	more := true
-	var markAll func(Identifier)
-	markAll = func(id Identifier) {
-		more = more && mark(id.Key)
-		for _, key := range id.marks {
-			more = more && mark(key)
-		}
-		for _, part := range id.Parts {
-			markAll(part)
-		}
-	}
-	for piece := range pieces(content) {
-		search(piece, scope{marksOnly: true}, markAll)
-		if !more {
-			return
-		}
-	}
-}
 
 // Find returns the identifiers in one field of a call's arguments, each once.
 func Find(field string) []Identifier {
@@ -160,16 +137,17 @@ type scope struct {
 
 // search yields the identifiers of every reading of text.
 func search(text string, s scope, yield func(Identifier)) {
-	for passage := range passages(text) {
-		for reading := range readings(passage) {
-			lex(reading, s, yield)
-		}
+	if isNumberOrTime(text) {
+		return
 	}
+	eachPassage(text, func(passage string) {
+		eachReading(passage, func(reading string) { lex(reading, s, yield) })
+	})
 }
 
 // partsOf returns the identifiers in a piece of another.
 func partsOf(piece string, s scope) []Identifier {
-	if s.depth >= maxDepth || len(piece) < len("a.io") {
+	if s.depth >= maxDepth || len(piece) < len("a.io") || isNumberOrTime(piece) {
 		return nil
 	}
 	s.depth++

@@ -17,10 +17,10 @@ import (
 // carried returns the values in argument that content holds.
 func carried(content, argument string) []string {
 	marks := map[string]bool{}
-	identifier.Marks(content, func(key string) bool {
+	identifier.NewMarker(func(key string) bool {
 		marks[key] = true
 		return true
-	})
+	}).Read(content)
 	var values []string
 	var look func(ids []identifier.Identifier)
 	look = func(ids []identifier.Identifier) {
@@ -189,7 +189,7 @@ func TestAKeyStandsForOneDestination(t *testing.T) {
 
 func TestFields(t *testing.T) {
 	read := func(data string) (texts []string, isJSON bool) {
-		isJSON = identifier.Fields([]byte(data), []string{"id"}, func(f identifier.Field) {
+		isJSON = identifier.Fields(data, []string{"id"}, func(f identifier.Field) {
 			if !f.IsName && !f.IsTime {
 				texts = append(texts, f.Text)
 			}
@@ -216,7 +216,7 @@ func TestAnyTextCanBeSearched(t *testing.T) {
 			text += bits[random.IntN(len(bits))]
 		}
 		require.NotPanics(t, func() {
-			identifier.Fields([]byte(text), []string{"a"}, func(identifier.Field) {})
+			identifier.Fields(text, []string{"a"}, func(identifier.Field) {})
 			carried(text, text)
 		}, "%q", text)
 	}
@@ -228,7 +228,7 @@ func FuzzFind(f *testing.F) {
 		f.Add(group[0])
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		identifier.Fields([]byte(text), []string{"id"}, func(identifier.Field) {})
+		identifier.Fields(text, []string{"id"}, func(identifier.Field) {})
 		for _, id := range identifier.Find(text) {
 			require.NotEmpty(t, id.Text)
 		}
@@ -251,7 +251,7 @@ func BenchmarkMarks(b *testing.B) {
 			b.Run(fmt.Sprintf("%.8q/%d", unit, size), func(b *testing.B) {
 				b.SetBytes(int64(len(text)))
 				for b.Loop() {
-					identifier.Marks(text, func(string) bool { return true })
+					identifier.NewMarker(func(string) bool { return true }).Read(text)
 				}
 			})
 		}

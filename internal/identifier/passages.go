@@ -3,6 +3,7 @@ package identifier
 import (
 	"iter"
 	"strings"
+	"time"
 )
 
 // Most of a result is words that cannot be part of an identifier. This file
@@ -18,6 +19,8 @@ const (
 	joiner  // It may lie inside a name.
 	telling // No identifier, however it is escaped, is without one.
 	endsURL
+	slash
+	startsQuery   // Or a fragment.
 	betweenGroups // Of a number.
 	notASCII
 	escape
@@ -41,6 +44,8 @@ var classes = func() (table [256]class) {
 	// The first bytes of full-width forms, mathematical digits and tag characters.
 	add(telling, "\xef\xf0\xf3")
 	add(endsURL, "<>\"`|{}[]^\x00")
+	add(slash, `/\`)
+	add(startsQuery, "?#")
 	add(betweenGroups, "()-/")
 	add(escape, `&\%=`)
 	add(markup, "<*`~_[(")
@@ -108,26 +113,24 @@ func pieces(text string) iter.Seq[string] {
 	}
 }
 
-// passages yields the stretches of text that may hold an identifier: each word
-// with a telling byte, with its neighbours, joined where they touch.
-func passages(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		start := 0
-		end := 0
-		for next := nextTelling(text, 0); next < len(text); {
-			wordEnd := skipTo(text, next, space)
-			if from := reachBack(text, next, end); from > end {
-				if end > start && !yield(text[start:end]) {
-					return
-				}
-				start = from
+// eachPassage visits the stretches of text that may hold an identifier: each
+// word with a telling byte, with its neighbours, joined where they touch.
+func eachPassage(text string, visit func(passage string)) {
+	start := 0
+	end := 0
+	for next := nextTelling(text, 0); next < len(text); {
+		wordEnd := skipTo(text, next, space)
+		if from := reachBack(text, next, end); from > end {
+			if end > start {
+				visit(text[start:end])
 			}
-			end = max(end, reachForward(text, next, wordEnd))
-			next = nextTelling(text, wordEnd)
+			start = from
 		}
-		if end > start {
-			yield(text[start:end])
-		}
+		end = max(end, reachForward(text, next, wordEnd))
+		next = nextTelling(text, wordEnd)
+	}
+	if end > start {
+		visit(text[start:end])
 	}
 }
 
@@ -184,4 +187,18 @@ func reachForward(text string, i, wordEnd int) int {
 	}
 	// Many words can lead to one tag, so what follows it must not be read to its end each time.
 	return skipTo(text[:min(len(text), end+closing+maxTag)], end+closing, space)
+}
+
+// isNumberOrTime reports whether all of text is a small number or a timestamp.
+// The lexer would find nothing in those either, but records are full of them.
+func isNumberOrTime(text string) bool {
+	digits := skip(text, 0, digit)
+	if digits == len(text) {
+		return digits < minDigits
+	}
+	if digits != len("2026") || at(text, len("2026-03-14")) != 'T' || len(text) > len("2026-03-14T09:30:00.123456+01:00") {
+		return false
+	}
+	_, err := time.Parse(time.RFC3339, text)
+	return err == nil
 }

@@ -99,10 +99,12 @@ func segmentsOf(written string, s scope) []Identifier {
 		return partsOf(written, s) // One URL inside another.
 	}
 	var parts []Identifier
-	for segment := range strings.FieldsFuncSeq(written, func(r rune) bool { return r == '/' || r == '\\' }) {
-		if classesIn(segment)&telling != 0 && segment != written {
+	for start := 0; start < len(written); {
+		end := skipTo(written, start, slash)
+		if segment := written[start:end]; classesIn(segment)&telling != 0 && segment != written {
 			parts = append(parts, partsOf(segment, s)...)
 		}
+		start = end + 1
 	}
 	return parts
 }

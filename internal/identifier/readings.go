@@ -2,7 +2,6 @@ package identifier
 
 import (
 	"html"
-	"iter"
 	"net/url"
 	"regexp"
 	"strconv"
@@ -20,35 +19,32 @@ import (
 // maxEscapes is how many layers of escapes are taken off.
 const maxEscapes = 3
 
-// readings yields the different ways to read a passage, the most literal first.
-func readings(passage string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		text := passage
-		has := classesIn(passage)
-		if has&(escape|notASCII) != 0 {
-			text = plain(text)
-			has |= escape | markup // What it decoded may be either.
+// eachReading visits the different ways to read a passage, the most literal first.
+func eachReading(passage string, visit func(reading string)) {
+	text := passage
+	has := classesIn(passage)
+	if has&(escape|notASCII) != 0 {
+		text = plain(text)
+		has |= escape | markup | space // What it decoded may be any of them.
+	}
+	visit(text)
+	for i := 0; i < maxEscapes && has&escape != 0; i++ {
+		decoded := unescape(text)
+		if decoded == text {
+			break
 		}
-		if !yield(text) {
-			return
-		}
-		for i := 0; i < maxEscapes && has&escape != 0; i++ {
-			decoded := unescape(text)
-			if decoded == text {
-				break
-			}
-			text = plain(decoded)
-			if !yield(text) {
-				return
-			}
-		}
-		joined := text
-		if has&markup != 0 {
-			joined = withoutMarkup(joined)
-		}
-		if joined = closeGaps(joined); joined != text {
-			yield(joined)
-		}
+		text = plain(decoded)
+		visit(text)
+	}
+	joined := text
+	if has&markup != 0 {
+		joined = withoutMarkup(joined)
+	}
+	if has&(markup|space) != 0 {
+		joined = closeGaps(joined)
+	}
+	if joined != text {
+		visit(joined)
 	}
 }
 

@@ -41,10 +41,7 @@ func (l *lexer) urlEnd(i int) int {
 
 // url yields a URL. rest is what follows its scheme.
 func (l *lexer) url(written, rest string) {
-	authority := rest
-	if i := strings.IndexAny(rest, `/\?#`); i >= 0 {
-		authority = rest[:i]
-	}
+	authority := rest[:skipTo(rest, 0, slash|startsQuery)]
 	tail := rest[len(authority):]
 	hostAndPort := plain(unescapePercents(authority[strings.LastIndexByte(authority, '@')+1:]))
 	hostEnd := skip(hostAndPort, 0, letter|digit|joiner)
@@ -58,12 +55,9 @@ func (l *lexer) url(written, rest string) {
 
 	id := hostIdentifier(written, hostAndPort, host)
 	tail = unescapePercents(tail)
-	urlPath := tail
-	if i := strings.IndexAny(tail, "?#"); i >= 0 {
-		urlPath = tail[:i]
-	}
+	urlPath := tail[:skipTo(tail, 0, startsQuery)]
 	if exact := strings.TrimRight(tail, "/"); exact != "" {
-		id.addPage(strings.ToLower(exact), strings.ToLower(urlPath), l.scope)
+		id.addPage(strings.ToLower(exact), l.scope)
 	}
 	// A list of URLs with no spaces reads as one, so whatever follows the host is searched.
 	afterPort := skip(hostAndPort, min(hostEnd+1, len(hostAndPort)), digit)
@@ -73,12 +67,16 @@ func (l *lexer) url(written, rest string) {
 
 // addPage turns a host into a URL on it. tail is all that follows the host. Key
 // keeps the whole of it, so that vouching for one URL vouches for no other.
-func (id *Identifier) addPage(tail, urlPath string, s scope) {
+func (id *Identifier) addPage(tail string, s scope) {
 	hostKey := id.Key
 	host := strings.TrimPrefix(hostKey, "host:")
 	id.Key = "url:" + host + tail
 	id.marks = append(id.marks, hostKey)
-	page := path.Clean("/" + strings.TrimPrefix(urlPath, "/"))
+	page := tail[:skipTo(tail, 0, startsQuery)]
+	if !strings.HasPrefix(page, "/") {
+		page = "/" + page
+	}
+	page = path.Clean(page)
 	if page != "/" && page != tail {
 		id.alike = []string{"url:" + host + page}
 		id.marks = append(id.marks, id.alike...)

@@ -21,12 +21,11 @@ func (b *Book) Record(ctx context.Context, r originlog.Result) error {
 	caller := kv.CallerScope(r.Tenant, r.Caller)
 	h := newHasher(b.secrets[0], caller)
 	sent := map[string]bool{}
-	eachField(r.Sent, nil, func(f identifier.Field) {
-		identifier.Marks(f.Text, func(key string) bool {
-			sent[key] = true
-			return true
-		})
+	marker := identifier.NewMarker(func(key string) bool {
+		sent[key] = true
+		return true
 	})
+	eachField(r.Sent, nil, func(f identifier.Field) { marker.Read(f.Text) })
 
 	var sets []*set
 	for _, reading := range r.Readings {
@@ -84,25 +83,18 @@ func (b *Book) Approve(ctx context.Context, caller, action string, keys []string
 // if they are too many.
 func untrustedIn(texts, except []string, sent map[string]bool, h *hasher, about header) *set {
 	var hashes []uint64
-	fits := true
-	mark := func(key string) bool {
+	marker := identifier.NewMarker(func(key string) bool {
 		if !sent[key] {
 			hashes = append(hashes, h.sum(key))
 		}
 		if len(hashes) > 2*maxHashes {
 			slices.Sort(hashes)
 			hashes = slices.Compact(hashes)
-			fits = len(hashes) <= maxHashes
+			return len(hashes) <= maxHashes
 		}
-		return fits
-	}
-	for _, text := range texts {
-		eachField(text, except, func(f identifier.Field) {
-			if fits && !f.IsTime {
-				identifier.Marks(f.Text, mark)
-			}
-		})
-	}
+		return true
+	})
+	eachNewField(texts, except, marker.Read)
 	about.Kind = untrusted
 	s := newSet(about, hashes)
 	if s.size() > maxHashes {
@@ -111,9 +103,34 @@ func untrustedIn(texts, except []string, sent map[string]bool, h *hasher, about 
 	return s
 }
 
+// maxRemembered bounds the memory that [eachNewField] takes.
+const maxRemembered = 20_000
+
+// eachNewField yields the fields of texts that may hold an identifier, less those
+// that an earlier text had. A result often says the same twice, as text and as
+// structured content, laid out differently or with one as a field of the other.
+func eachNewField(texts, except []string, yield func(field string)) {
+	seen := map[string]bool{}
+	for i, text := range texts {
+		isLast := i == len(texts)-1
+		eachField(text, except, func(f identifier.Field) {
+			if f.IsTime || seen[f.Text] {
+				return
+			}
+			yield(f.Text)
+			if !isLast && len(seen) < maxRemembered {
+				seen[f.Text] = true
+			}
+		})
+		if !isLast {
+			seen[text] = true
+		}
+	}
+}
+
 // eachField yields the fields of text if it is JSON, and otherwise all of it.
 func eachField(text string, except []string, yield func(identifier.Field)) {
-	if !mayBeJSON(text) || !identifier.Fields([]byte(text), except, yield) {
+	if !mayBeJSON(text) || !identifier.Fields(text, except, yield) {
 		yield(identifier.Field{Text: text})
 	}
 }
@@ -141,7 +158,7 @@ func vouchedIn(texts []string, sent map[string]bool, h *hasher, about header) *s
 	}
 	for _, text := range texts {
 		before := len(hashes)
-		if !mayBeJSON(text) || !identifier.Fields([]byte(text), nil, vouch) {
+		if !mayBeJSON(text) || !identifier.Fields(text, nil, vouch) {
 			hashes = hashes[:before] // Those were not fields after all.
 			vouch(identifier.Field{Text: text})
 		}

@@ -69,7 +69,7 @@ func (b *Book) Trace(ctx context.Context, q Query) (Trace, error) {
 	}
 
 	var inText []identifier.Identifier
-	identifier.Fields(q.Arguments, nil, func(f identifier.Field) {
+	identifier.Fields(string(q.Arguments), nil, func(f identifier.Field) {
 		for _, id := range identifier.Find(f.Text) {
 			if id.Text == f.Text {
 				t.look(id, 0)
