@@ -40,6 +40,12 @@ func (l *lexer) address(start, nameEnd int) int {
 	if len(trimmed) < len(local)+1+len(domain) {
 		id.marks = append(id.marks, "mail:"+trimmed)
 	}
+	if at(text, end) == ':' && (is(text, end+1, letter|digit|slash) || at(text, end+1) == '~') {
+		// As in git@host.example:team/app.git, which is a place on that host.
+		host := hostIdentifier(domain, domain, domain)
+		id.marks = append(id.marks, host.Key)
+		id.wider = append(host.wider, host.Key)
+	}
 	// An address leaves no mark for its domain, which strangers share with friends.
 	if !l.scope.marksOnly {
 		for _, parent := range domainsOf(domain) {

@@ -1,9 +1,9 @@
 package identifier
 
 import (
-	"bytes"
 	"slices"
 	"strconv"
+	"strings"
 
 	// It is the decoder that go-sdk links. Its tokenizer is several times as
 	// fast as that of the standard library, and does not recurse.
@@ -17,6 +17,9 @@ type Field struct {
 	IsName bool
 	// IsTime marks a number that is most likely a Unix time.
 	IsTime bool
+	// IsAmount marks a number whose name says that it is a sum or a size. Only a
+	// tool's arguments can be taken at their word, since outsiders write content.
+	IsAmount bool
 }
 
 // Fields yields the strings, long numbers and names in data, at any depth, but
@@ -27,6 +30,7 @@ func Fields(data string, except []string, yield func(Field)) bool {
 	open := 0         // Brackets.
 	skipBelow := 0    // While positive, the depth of the object whose member is left out.
 	finished := false // The one value at the top has ended.
+	name := ""        // Of the member whose value comes next.
 	for tokens.Next() {
 		if finished {
 			return false
@@ -34,8 +38,11 @@ func Fields(data string, except []string, yield func(Field)) bool {
 		switch tokens.Delim {
 		case '{', '[':
 			open++
+			name = ""
 		case '}', ']':
 			open--
+		case ',':
+			name = ""
 		}
 		finished = open == 0
 		if open < skipBelow || open == skipBelow && tokens.Delim == ',' {
@@ -45,14 +52,15 @@ func Fields(data string, except []string, yield func(Field)) bool {
 		case skipBelow > 0:
 		case tokens.Value.String():
 			field := Field{Text: stringAt(tokens, data), IsName: tokens.IsKey}
+			if field.IsName {
+				name = field.Text
+			}
 			if field.IsName && slices.Contains(except, field.Text) {
 				skipBelow = open
 			}
 			yield(field)
 		case tokens.Value.Number() && len(tokens.Value) >= minDigits:
-			// Some ids are negative, such as those of group chats.
-			text := string(bytes.TrimPrefix(bytes.TrimSuffix(tokens.Value, []byte(".0")), []byte("-")))
-			yield(Field{Text: text, IsTime: isUnixTime(text)})
+			yield(numberField(name, string(tokens.Value)))
 		}
 	}
 	return finished && tokens.Err == nil
@@ -66,6 +74,25 @@ func stringAt(tokens *json.Tokenizer, data string) string {
 	}
 	end := len(data) - tokens.Remaining()
 	return data[end-len(tokens.Value)+len(`"`) : end-len(`"`)]
+}
+
+// These end the names of members, in lower case.
+var (
+	amountEndings = []string{"amount", "cents", "total", "price", "balance", "quantity", "size", "bytes"}
+	idEndings     = []string{"account", "number", "phone", "mobile", "msisdn", "id"}
+)
+
+// numberField returns a JSON number, which is the value of the member name if that is not empty.
+func numberField(name, number string) Field {
+	name = strings.ToLower(name)
+	endsName := func(ending string) bool { return strings.HasSuffix(name, ending) }
+	// Some ids are negative, such as those of group chats.
+	text := strings.TrimPrefix(strings.TrimSuffix(number, ".0"), "-")
+	return Field{
+		Text:     text,
+		IsTime:   isUnixTime(text) && !slices.ContainsFunc(idEndings, endsName),
+		IsAmount: slices.ContainsFunc(amountEndings, endsName),
+	}
 }
 
 // isUnixTime reports whether a number is a time of these decades, in seconds or milliseconds.

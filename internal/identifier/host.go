@@ -14,8 +14,10 @@ const maxHost = 253
 var (
 	// privateEndings are in use, or reserved, outside the public suffix list.
 	privateEndings = []string{"example", "test", "invalid", "localhost", "local", "internal", "intranet", "corp", "lan", "onion"}
-	// fileEndings are top-level domains that more often end a file's name or a program's field.
-	fileEndings = []string{"py", "md", "sh", "rs", "pm", "so", "tf", "mk", "zip", "mov", "java", "id", "name", "email", "data", "date"}
+	// fileEndings are top-level domains that more often end a file's name.
+	fileEndings = []string{"py", "md", "sh", "rs", "pm", "so", "tf", "mk", "zip", "mov", "java"}
+	// fieldEndings more often end a program's field, as in self.user.id.
+	fieldEndings = []string{"id", "name", "email", "data", "date"}
 )
 
 // PublicSuffix returns the ending under which a host's owner registered it, and
@@ -113,12 +115,22 @@ func (l *lexer) bareHost(start, nameEnd int) int {
 		id.marks = append(id.marks, "domain:"+host)
 		id.aliases = []string{"domain:" + host}
 	}
-	if next == '(' || strings.Count(host, ".") == 1 && slices.Contains(fileEndings, lastLabel(host)) {
+	if next == '(' || isMoreOftenCode(host) {
 		id.weak = true
 		id.Parts = partsOf(id.Text[:strings.LastIndexByte(id.Text, '.')], l.scope)
 	}
 	l.yield(id)
 	return end
+}
+
+// isMoreOftenCode reports whether a host is more often a file's name or a field.
+func isMoreOftenCode(host string) bool {
+	ending := lastLabel(host)
+	if slices.Contains(fieldEndings, ending) {
+		suffix, _ := PublicSuffix(host)
+		return suffix == ending && !strings.HasPrefix(host, "www.") // Not shop.co.id.
+	}
+	return strings.Count(host, ".") == 1 && slices.Contains(fileEndings, ending)
 }
 
 // hostIdentifier takes a host as it is written in text, and in its normal form.

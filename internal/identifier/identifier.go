@@ -131,7 +131,8 @@ const maxDepth = 3
 type scope struct {
 	// depth counts the identifiers that the text lies in.
 	depth int
-	// marksOnly spares the work of making the keys that only arguments need.
+	// marksOnly is set for content. It spares the work of making the keys that only
+	// arguments need. A doubtful value is marked, since a mark alone raises no alarm.
 	marksOnly bool
 }
 

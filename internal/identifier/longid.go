@@ -97,7 +97,7 @@ func (l *lexer) longID(start int) int {
 	}
 
 	id := idIdentifier(written)
-	id.weak = size < longID
+	id.weak = size < longID || !random && size-yearDigits(written) < longID
 	switch uuid := findUUID(written); {
 	case uuid == written:
 	case uuid != "":
@@ -148,8 +148,7 @@ func shapeOf(written string) (random, numbered bool) {
 		runs := 0
 		for i := 0; i < len(segment); runs++ {
 			digits := segment[i:skip(segment, i, digit)]
-			isYear := len(digits) == 4 && (digits[:2] == "19" || digits[:2] == "20")
-			numbered = numbered || len(digits) >= 4 && !isYear
+			numbered = numbered || len(digits) >= 4 && !isYear(digits)
 			i = max(i+len(digits), skip(segment, i, letter))
 		}
 		switch {
@@ -160,6 +159,18 @@ func shapeOf(written string) (random, numbered bool) {
 		}
 	}
 	return random, numbered
+}
+
+// yearDigits counts the digits of years in a name. They make one such as
+// CVE-2026-48213 longer, and no more of an id.
+func yearDigits(written string) int {
+	n := 0
+	for _, group := range appendGroups(nil, written) {
+		if isYear(group) {
+			n += len(group)
+		}
+	}
+	return n
 }
 
 // numberIn returns the number in a name such as acct-70872490.
@@ -174,6 +185,7 @@ func numberIn(written string, s scope) []Identifier {
 		return nil // As in INV-2026-0042.
 	}
 	if id, ok := numberIdentifier(number, s); ok {
+		id.weak = len(number) == minDigits && is(written, start-1, letter) // As in KB5034441.
 		return []Identifier{id}
 	}
 	return nil

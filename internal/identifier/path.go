@@ -2,6 +2,7 @@ package identifier
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -18,6 +19,9 @@ var notFolders = []string{
 	"text", "image", "audio", "video", "application", "multipart", "font",
 	"africa", "america", "asia", "atlantic", "australia", "europe", "indian", "pacific",
 }
+
+// abbreviations matches such pairs as EUR/USD and CI/CD.
+var abbreviations = regexp.MustCompile(`^[A-Z]{1,3}/[A-Z]{1,3}$`)
 
 func isSlash(b byte) bool { return b == '/' || b == '\\' }
 
@@ -82,7 +86,7 @@ func (l *lexer) path(start int) int {
 	parts := segmentsOf(written, l.scope)
 	// A file's name alone says too little about which file it is.
 	parts = slices.DeleteFunc(parts, func(part Identifier) bool { return strings.HasPrefix(part.Key, "path:") && len(part.Parts) == 0 })
-	if id, ok := pathIdentifier(written); ok {
+	if id, ok := pathIdentifier(written); ok && (l.scope.marksOnly || !abbreviations.MatchString(written)) {
 		id.Parts = parts
 		l.yield(id)
 		return end

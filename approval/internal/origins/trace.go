@@ -70,6 +70,9 @@ func (b *Book) Trace(ctx context.Context, q Query) (Trace, error) {
 
 	var inText []identifier.Identifier
 	identifier.Fields(string(q.Arguments), nil, func(f identifier.Field) {
+		if f.IsAmount {
+			return
+		}
 		for _, id := range identifier.Find(f.Text) {
 			if id.Text == f.Text {
 				t.look(id, 0)
