@@ -11,9 +11,22 @@ import (
 // happen and the part that makes it happen. In is its arguments, E its effect
 // and R its result.
 //
-// Arguments and effects are stored as JSON, and each hook gets its own copy,
-// decoded from the stored bytes. A field tagged `planapply:"secret"` is masked
-// wherever it would be shown.
+// Its functions are its hooks. Arguments and effects are stored as JSON, and each
+// hook gets its own copy, decoded from the stored bytes. It also gets the values
+// of the caller's context, which are never stored. A panic in a hook is recovered
+// and logged.
+//
+// # Secrets
+//
+// A field tagged `planapply:"secret"` is masked wherever it would be shown. If it
+// is a map, so are its keys. Its value is also masked where an error, a reason or
+// a preview quotes it, as it is or as Go, JSON or a URL would escape it. The error
+// of a type's own decoder may quote any piece of a value, so for a call with a
+// secret the audit trail says only that decoding failed.
+//
+// Other values are masked on a guess, if their key or their shape suggests a
+// secret. The tag `planapply:"show"` turns that off for a field. The keys of a
+// typed map of numbers or structs are never taken for the names of secrets.
 type Action[In, E, R any] struct {
 	// Name identifies the action in tickets, rules, budgets and events. Required.
 	Name string
@@ -22,7 +35,8 @@ type Action[In, E, R any] struct {
 
 	// Plan reads, checks permissions and returns the effect to approve. It
 	// must cause no effect. It runs again just before Apply, and a different
-	// effect makes the request stale. Its error's text reaches the model. Required.
+	// effect makes the request stale. Its error reaches the model as
+	// [ErrPlanFailed], and leaves an approval intact. Required.
 	Plan func(ctx context.Context, c Call, in In) (E, error)
 
 	// Describe says what an effect means. It must be a pure function, and
@@ -32,15 +46,16 @@ type Action[In, E, R any] struct {
 
 	// RequiresApproval is the policy. It runs when a call is planned and again
 	// before it runs. Without it every call needs a person or a standing rule.
+	// Its error is only logged, and the model hears [ErrUnavailable].
 	RequiresApproval func(ctx context.Context, c Call, effect E) (Verdict, error)
 
 	// Preview returns text that people approve together with the effect, and
 	// read line by line, such as a diff. It must cause no effect, and is not
 	// called for a call that the policy denies. It runs again just before Apply,
-	// and other text makes the request stale. Its error's text reaches the model.
+	// and other text makes the request stale. Its error is treated as Plan's.
 	Preview func(ctx context.Context, c Call, effect E) (string, error)
 
-	// Recheck replaces the second run of Plan, for a plan that is not
+	// Recheck replaces every run of Plan but the first, for a plan that is not
 	// repeatable or may shrink. It must check permissions again. It returns
 	// [Stale] to end the request; another error leaves the approval intact.
 	Recheck func(ctx context.Context, c Call, in In, approved E) error
@@ -53,7 +68,8 @@ type Action[In, E, R any] struct {
 	// Reconcile looks up an effect whose outcome is unknown, usually by
 	// [Call.IdempotencyKey]. [RanYes] records its result. [RanNo] fails the
 	// request and gives its budget back, so it must mean that the effect can no
-	// longer happen. Anything else leaves the request unknown.
+	// longer happen. Anything else leaves the request unknown, and an error is
+	// logged.
 	//
 	// It is called on the caller's next call, and by [Op.Work], once Apply has
 	// returned or Timeout and the gate's Lease have passed. It comes before an
@@ -66,7 +82,8 @@ type Action[In, E, R any] struct {
 	// Scopes are all needed to plan, and again to apply.
 	Scopes []string
 	// Secrets name more fields to mask as if they were tagged, at any depth of the
-	// arguments and the effect and in any letter case. They are JSON keys.
+	// arguments and the effect and in any letter case. They are JSON keys, and
+	// are also found inside an object that a client sent as JSON text.
 	Secrets []string
 	// Version makes waiting requests stale when it changes. Change it when
 	// the same effect comes to mean something else.
@@ -75,13 +92,17 @@ type Action[In, E, R any] struct {
 	// Once keeps a caller who plans the same effect again from getting it twice.
 	// While such a request waits, runs or is unknown, planning returns that
 	// request. For this long after it may have run, a repeat needs a person who
-	// is shown that it is one, whatever the policy allows. See [Impact.Key].
+	// is shown that it is one. No [Allow], standing rule, [CallOptions.ClientPrompt]
+	// or [RunUnconfirmed] stands in for that person. See also [Impact.Key].
 	Once time.Duration
 
 	// Idempotent promises that repeating Apply with the same
 	// [Call.IdempotencyKey], within ApprovalTTL of the first attempt, causes no
 	// second effect. The caller can then retry a request whose outcome is
 	// unknown, if the action was idempotent at every attempt before.
+	//
+	// A retry is authorised afresh and is not charged again. Plan does not run
+	// before it. Unless it succeeds, the request stays unknown.
 	Idempotent bool
 
 	// Advisory marks an action that the caller performs elsewhere, so that
@@ -99,7 +120,8 @@ type Action[In, E, R any] struct {
 
 // Impact is what an effect means to a person and to policy.
 type Impact struct {
-	// Summary is one sentence with the action, its target and its size.
+	// Summary is one sentence with the action, its target and its size. It is
+	// escaped for display, and cut at 500 characters.
 	Summary string
 	// Resource names what the effect touches. One request of a tenant holds a
 	// resource at a time, from when it starts until its outcome is known.

@@ -10,8 +10,9 @@ func NotApplied(err error) error { return mark(markNotApplied, err) }
 // happened. The request fails and keeps its charge, whatever err wraps. It
 // returns nil for nil.
 //
-// Errors that are joined mean that nothing ran only if each of them does.
-// [errors.Join] drops the nil of a part that succeeded, so use Partial where one may have.
+// Use it where one step of several may have succeeded. An error of [errors.Join]
+// counts as [NotApplied] only if it has several parts and each is marked so. Join
+// drops the nil of a step that succeeded, so one part alone proves nothing.
 func Partial(err error) error { return mark(markPartial, err) }
 
 // Unknown marks an error of [Action.Apply] after which the effect may or may
@@ -26,8 +27,12 @@ func Stale(why string) error { return mark(markStale, errors.New(why)) }
 
 // Pause returns the error by which [Action.Apply] says that it needs more
 // input from its caller and has caused no effect yet. The caller gets
-// [ErrRunning] with an [Error.Continue] token, which enters Apply once more
-// under the same approval. The request fails if that takes over ten minutes.
+// [ErrRunning] with an [Error.Continue] token, and has ten minutes to come back
+// with it. The plan is then checked again, and Apply is entered once more under
+// the same approval. If the caller does not come back, the request fails.
+//
+// In a batch, or under [CallOptions.NoPause], the request fails at once as not
+// applied. Package mcpadapter sets that option for pairs and single tools.
 func Pause() error { return mark(markPause, errors.New("paused for the caller's input")) }
 
 type markKind int

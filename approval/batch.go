@@ -25,13 +25,20 @@ type ItemResult[R any] struct {
 
 // PlanBatch plans up to 500 calls, which then share one ticket, one prompt and
 // one decision. Each item is a request of its own, with its own verdict,
-// idempotency key, resource, charge, last check and outcome.
+// idempotency key, resource, charge, last check and outcome. An item's own id can
+// be read and resolved, but not approved, rejected, resumed or withdrawn.
 //
 // It plans all or nothing. The error names each item that is wrong or denied,
 // or that shares its effect, key or resource with another. A batch is refused too
 // if an item needs a typed phrase, or if one prompt cannot show all its repeats
 // and doubtful items. [Limits] on bytes hold for the items together, and each
-// item counts as an open request. opts may be nil.
+// item counts as an open request.
+//
+// Under [Action.Once], the same list planned again returns the same batch. A list
+// that overlaps a plan which was never applied takes that plan's place, and one
+// that overlaps any other waiting request gets [ErrBusy].
+//
+// opts may be nil.
 func (op *Op[In, E, R]) PlanBatch(ctx context.Context, who Principal, items []In, opts *CallOptions) (Plan[[]E], error) {
 	c := newCall(op.g, &op.act, who, opts)
 	inputs := make([]any, len(items))
@@ -58,7 +65,10 @@ func (op *Op[In, E, R]) PlanBatch(ctx context.Context, who Principal, items []In
 // The error is nil once the items have had their turn, whatever became of them.
 // Those that this call had no time for have [ErrNotStarted]. Calling again goes
 // on where it stopped, and runs nothing twice; so do [Op.Resume] and [Op.Work],
-// for a batch that people approved. opts may be nil.
+// for a batch that people approved. The batch keeps its waiting state until every
+// item has had its turn.
+//
+// opts may be nil.
 func (op *Op[In, E, R]) ApplyBatch(ctx context.Context, who Principal, ticket string, opts *CallOptions) (BatchResult[R], error) {
 	c := newCall(op.g, &op.act, who, opts)
 	c.wantsBatch = true

@@ -15,11 +15,15 @@ const Calls = "calls"
 
 // A Budget caps the sum of one unit of [Amounts] over a rolling window. It is
 // charged in the write that starts a request, so no approval and no mix of
-// callers and replicas exceeds it. A charge counts for its window, and for at
-// most a sixtieth longer.
+// callers and replicas exceeds it. A replay or an idempotent retry is free. A
+// prompt shows what would be left.
+//
+// Charges are summed in 60 slices of the window, so a check costs the same however
+// many there are. A charge counts for its window, and for at most a sixtieth longer.
 //
 // What is used belongs to Unit, Window, Per and Tools together: a new Limit
-// keeps it, and a change to one of those starts from zero.
+// keeps it, and a change to one of those starts from zero, as a new budget does.
+// Give every replica the same budgets.
 type Budget struct {
 	Unit   string        `json:"unit"`
 	Limit  int64         `json:"limit"`

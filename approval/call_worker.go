@@ -31,7 +31,9 @@ type WorkOptions struct {
 //
 // It starts nothing while the operator has turned the action's tool off: in the
 // policy file, by PLANAPPLY_READ_ONLY or PLANAPPLY_DISABLED_TOOLS, or with the
-// options of an adapter's Protect, which must then be called before Work.
+// options of an adapter's Protect, which must then be called before Work. If
+// another server of the same gate still offers the tool, a call there starts the
+// worker again.
 //
 // If the action has a Reconcile, Work also asks it about each unknown request,
 // with pauses that grow from a second to an hour.

@@ -59,7 +59,16 @@ type Erasure struct {
 // the amounts and the decision stay, a ticket gets the outcome that it would
 // have got, and earlier checkpoints of the audit trail hold.
 //
-// It works in small batches while servers go on. If it is cut short, the next
+// Text also goes from refusals that have no request, from events whose request was
+// pruned, and, in every tenant, from the URIs of resources that are kept as
+// origins. Erasing an item erases its batch too, but not the other items. Naming
+// a batch erases all of them.
+//
+// Two kinds of hash stay for a while. Those that guard against a repeat go once
+// they are no longer needed, when a running gate, a pruning or the next Erase
+// finds them. The keyed hashes that track origins last for their own window.
+//
+// Erase works in small steps while servers go on. If it is cut short, the next
 // Erase finishes what it had begun. Last it scrubs a [store.Scrubber], even if
 // it found nothing, since pruning too leaves old bytes behind.
 //

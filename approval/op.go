@@ -57,8 +57,33 @@ type Result[R any] struct {
 }
 
 // Bind puts an action behind a gate. It is cheap, so a server built for each
-// request can call it each time. It panics, naming the
-// field, if the action is incomplete or its types would lose data in JSON.
+// request can call it each time. It panics, naming the field, if the action is
+// incomplete, has a recursive type or a mistyped tag, or would lose data in JSON.
+//
+// # Types
+//
+// An effect would lose data through an unexported or `json:"-"` field, or an
+// interface with methods. So would a struct that has other fields beside an
+// embedded type with a marshaler, such as [time.Time].
+//
+// Some losses show only in a value. A call is refused if its arguments or effect
+// would change on their way through JSON, as when UnmarshalJSON fills in a default
+// for a field that omitempty dropped. So is a call with a number that has an
+// exponent and over 32 characters. A number in an any is a float64 when that is
+// exact, and a [json.Number] otherwise.
+//
+// # Schemas
+//
+// A jsonschema tag that starts with "key=" holds constraints, and any other is a
+// description. A type can give its own schema, which is enforced too, with three of
+// the methods that github.com/invopop/jsonschema knows:
+//
+//   - JSONSchema() *jsonschema.Schema returns the schema.
+//   - JSONSchemaAlias() any returns a value whose type has the schema.
+//   - JSONSchemaExtend(*jsonschema.Schema) changes the one that was generated.
+//
+// JSONSchemaProperty and GetFieldDocString are not called. Arguments that take too
+// much work to check against a recursive schema are refused.
 func Bind[In, E, R any](g *Gate, a Action[In, E, R]) *Op[In, E, R] {
 	if g == nil {
 		panic(fmt.Sprintf("approval: action %q: the gate is nil", a.Name))
@@ -120,7 +145,21 @@ func (op *Op[In, E, R]) Apply(ctx context.Context, who Principal, ticket string,
 
 // Run plans and applies in one step, with no ticket. Identical calls by one
 // caller share a request until it ends, so calling again is how to go on after
-// [ErrPending] or [ErrRunning]. opts may be nil.
+// [ErrPending] or [ErrRunning]. What a call gets depends on the latest identical
+// request:
+//
+//   - If that waits, the call joins it. If its effect has changed, it goes stale
+//     and another is asked about.
+//   - If it is running, the call waits for its result, or gets [ErrRunning].
+//   - If it is unknown, the call gets [ErrUnknown], or retries an idempotent
+//     action.
+//   - If it was rejected and the caller has not heard, the call gets [ErrRejected].
+//   - If it ended while the caller was away, within ApprovalTTL, the call gets that
+//     outcome, unless [Gate.Status] has given it.
+//   - If it succeeded within RepeatWindow, the call gets [ErrAlreadyApplied]. Where
+//     a person would be asked, the prompt says instead that it just ran.
+//
+// opts may be nil.
 func (op *Op[In, E, R]) Run(ctx context.Context, who Principal, in In, opts *CallOptions) (Result[R], error) {
 	c := newCall(op.g, &op.act, who, opts)
 	return finishCall[R](ctx, c, c.run(ctx, in))

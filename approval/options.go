@@ -63,9 +63,10 @@ type Options struct {
 	// it waits, for a second at most, so it should be quick. See
 	// [Gate.Subscribe] for durable delivery.
 	OnEvent func(ctx context.Context, e Event)
-	// Logger gets faults at Error and events at Info, with their arguments only
-	// at Debug. The default is [slog.Default], with all of an event at Debug. It
-	// is waited for as OnEvent is.
+	// Logger gets faults at Error and events at Info. It gets a call's arguments
+	// only at Debug, and so too a summary that lists values because Describe gave
+	// none. The default is [slog.Default], with all of an event at Debug. It is
+	// waited for as OnEvent is.
 	Logger *slog.Logger
 	// Now replaces the store's clock. It is for tests.
 	Now func() time.Time
@@ -88,7 +89,8 @@ type Options struct {
 	// RemindAfter is how long a request waits in the queue before its one
 	// [EventReminder]. By default there is none.
 	RemindAfter time.Duration
-	// Retention is how long finished requests are kept (30 days).
+	// Retention is how long finished requests are kept (30 days). Running and
+	// unknown ones are never removed.
 	Retention time.Duration
 
 	// Limits bound what one caller can make the server hold.
@@ -108,7 +110,9 @@ type Limits struct {
 	// OpenRequests bounds a principal's waiting and running requests (1,000).
 	OpenRequests int
 	// RefusalEvents is how many refusals and replays a gate stores in an hour
-	// (1,000), a tenth of them for one principal. Further ones are only counted.
+	// (1,000), a tenth of them for one principal. It counts the rest, by principal
+	// and outcome, and writes the counts as [EventSuppressed] every ten minutes and
+	// at Close. The log and OnEvent still get every one.
 	RefusalEvents int
 }
 

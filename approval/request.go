@@ -137,6 +137,8 @@ const (
 	DecisionReject  Decision = "reject"
 	DecisionApprove Decision = "approve"
 	// DecisionApproveAlways approves, and makes a standing rule for like calls.
+	// A form suggests it once people have approved a caller's action five times
+	// since the last rejection.
 	DecisionApproveAlways Decision = "approve_always"
 )
 

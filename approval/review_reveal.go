@@ -17,11 +17,14 @@ type Revealed struct {
 }
 
 // Reveal returns what was masked in a request only because its key or its shape
-// suggested a secret. It never returns a secret that a tag or a list declares.
+// suggested a secret. It never returns a secret that a tag or a list declares, or
+// what [Impact.Details] leaves out. Nor does it return anything of a request of
+// format 1, which does not say whether a tag or a guess hid a value.
 //
 // It takes a reviewer who could approve the request, in any state. Nothing is
-// returned unless an [EventRevealed] has been stored. Where a guess hid nothing,
-// the result is empty and there is no event.
+// returned unless an [EventRevealed] has been stored, which names the reviewer and
+// the paths but not the values. Where a guess hid nothing, the result is empty and
+// there is no event.
 func (g *Gate) Reveal(ctx context.Context, requestID string, review Review) ([]Revealed, error) {
 	if !review.By.valid() {
 		return nil, newReviewError(ErrUnauthenticated, "revealing needs Review.By")

@@ -32,7 +32,9 @@ type SubscribeOptions struct {
 
 // Subscribe calls deliver, in the background, for each event that a person
 // outside the chat should hear of: a request is queued, approved, rejected,
-// expired in the queue, unknown or resolved.
+// expired in the queue, unknown or resolved. A request that is first shown in a
+// form is queued when that form comes back with no decision. Of a batch's items,
+// subscribers hear only when one turns unknown.
 //
 // Events are set aside for name in the write that causes them, by every
 // process of the server, from now until name has not run for 7 days. Each is

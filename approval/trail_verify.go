@@ -38,7 +38,17 @@ type Verification struct {
 }
 
 // Verify checks the audit trail for edited, removed, inserted and reordered
-// events, while servers go on writing. Findings are not errors. opts may be nil.
+// events, and for a chain that was cut short or removed, while servers go on
+// writing. Findings are not errors. opts may be nil.
+//
+// A chain is a run of events in which each holds the SHA-256 hash of the one before
+// it. Its head holds the hash of the last. A process keeps one chain for each write
+// that it has in flight, so writers never wait for each other. Pruning retires a
+// chain once its events are gone.
+//
+// An event's text enters its chain through a salted hash, and [Gate.Erase] removes
+// the salt with the text, so no link changes. Verify accepts a missing text only
+// where an [EventErased] names that event.
 func (g *Gate) Verify(ctx context.Context, opts *VerifyOptions) (Verification, error) {
 	if opts == nil {
 		opts = &VerifyOptions{}

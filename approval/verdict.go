@@ -56,8 +56,8 @@ func Ask(why string) Verdict { return Verdict{reason: why} }
 func Deny(why string) Verdict { return Verdict{deny: true, reason: why} }
 
 // From requires n reviewers with the given role, or any role if it is empty.
-// The caller never counts, and nobody counts for two named roles. Each use adds
-// a quorum, and turns Allow into Ask.
+// Each use adds a quorum, and turns Allow into Ask. The caller never counts. A
+// reviewer counts for one named role at most, and also towards a quorum of any role.
 func (v Verdict) From(role string, n int) Verdict {
 	v.allow = false
 	v.reviewers = append(slices.Clip(v.reviewers), Quorum{Role: role, Count: n})

@@ -45,8 +45,9 @@ type Figures struct {
 	MedianDecision time.Duration `json:"median_decision_ns"`
 }
 
-// Tallies count requests, where [Figures] count prompts and votes. They have
-// the rows of a [Fatigue], in the same order.
+// Tallies count requests, where [Figures] count prompts and votes. A request with
+// two reviewers is one request, and so is a batch. They have the rows of a
+// [Fatigue], in the same order.
 type Tallies struct {
 	Overall    Tally   `json:"overall"`
 	ByTool     []Tally `json:"by_tool"`

@@ -8,7 +8,8 @@ import (
 
 // Wait returns a request once it is neither planned nor pending, within a
 // second of any process deciding it. If ctx ends first, it returns the request
-// as last seen, with ctx's error.
+// as last seen, with ctx's error. Like [View.Watch], it polls the store four times
+// a second for other processes' writes.
 func (v View) Wait(ctx context.Context, requestID string) (Request, error) {
 	r, err := v.load(ctx, requestID)
 	if err != nil {
