@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -56,8 +57,14 @@ func callTool[In any](ctx context.Context, client *mcp.ClientSession, name strin
 	return res, err
 }
 
+// orders counts the orders that pairOver has refunded.
+var orders atomic.Int64
+
+// pairOver plans and applies the refund of a new order. A repeat would get a
+// longer reply than the first, which is the one that the baselines send.
 func pairOver(ctx context.Context, client *mcp.ClientSession) (plan, applied *mcp.CallToolResult, err error) {
-	if plan, err = callTool(ctx, client, "refund_plan", refundArgs{"A1", 25_00}); err != nil {
+	order := fmt.Sprintf("A%07d", orders.Add(1))
+	if plan, err = callTool(ctx, client, "refund_plan", refundArgs{order, 25_00}); err != nil {
 		return nil, nil, err
 	}
 	ticket, _ := plan.StructuredContent.(map[string]any)["ticket"].(string)
