@@ -84,7 +84,7 @@ func (ch *change) checkMove() error {
 
 // build returns the write's operations, once its events have their stamps.
 func (w *write) build(lastStamp kv.Instant) ([]store.Op, error) {
-	ops := make([]store.Op, 0, 24*len(w.changes))
+	ops := make([]store.Op, 0, 16*len(w.changes))
 	for _, ch := range w.changes {
 		r := ch.rec
 		if len(ch.events) > 0 {
