@@ -54,7 +54,7 @@ func (op *Op[In, E, R]) PlanBatch(ctx context.Context, who Principal, items []In
 		return Plan[[]E]{}, c.refuse(ctx, err)
 	}
 	plan := newPlan(c.rec, made, effects)
-	plan.Shown = showItems(c.items, (*body).shortView)
+	plan.Shown = showItems(c.batch.items, (*body).shortView)
 	return plan, nil
 }
 
@@ -71,13 +71,13 @@ func (op *Op[In, E, R]) PlanBatch(ctx context.Context, who Principal, items []In
 // opts may be nil.
 func (op *Op[In, E, R]) ApplyBatch(ctx context.Context, who Principal, ticket string, opts *CallOptions) (BatchResult[R], error) {
 	c := newCall(op.g, &op.act, who, opts)
-	c.wantsBatch = true
+	c.batch.expected = true
 	last := c.apply(ctx, ticket)
-	if c.turns == nil {
+	if c.batch.turns == nil {
 		return BatchResult[R]{}, c.withStanding(c.refuse(ctx, last.err))
 	}
 	res := BatchResult[R]{RequestID: c.rec.ID, Votes: c.rec.votes()}
-	for _, turn := range c.turns {
+	for _, turn := range c.batch.turns {
 		result, err := typedResult[R](turn.rec, turn.step)
 		result.RequestID = turn.rec.ID
 		res.Items = append(res.Items, ItemResult[R]{Result: result, Err: err})

@@ -54,23 +54,29 @@ type call struct {
 	justApplied *record
 	// twins are those of rec, or nil if the call has not looked for them.
 	twins *twins
-	// wantsBatch means that the call's ticket must be a batch's.
-	wantsBatch bool
-	// items are those of the call's batch, as they were last judged.
-	items []*record
-	// itemsQuietUntil is when someone may next be asked about all of those.
-	itemsQuietUntil kv.Instant
-	// turns are what came of each item, once the batch has been let run.
-	turns []reply
-	// turn is set if the call serves an item of a batch that may run.
-	turn *batchTurn
 	// formsOfTwins is how many forms those have lately shown.
 	formsOfTwins int
+	// batch is used if rec is a batch.
+	batch batchProgress
+	// turn is set if the call serves an item of a batch that may run.
+	turn *batchTurn
 	// findings are the untrusted values that the last of the call's traces found.
 	findings []origins.Finding
 	traces   int
 	// observedBills are what the budgets of a policy file that only observes would charge.
 	observedBills []bill
+}
+
+// batchProgress is what a call knows of a batch beyond the batch's own record.
+type batchProgress struct {
+	// expected means that the call's ticket must be a batch's.
+	expected bool
+	// items are as they were last judged.
+	items []*record
+	// quietUntil is when someone may next be asked about all of the items.
+	quietUntil kv.Instant
+	// turns are what came of each item, once the batch has been let run.
+	turns []reply
 }
 
 func newCall(g *Gate, act *untypedAction, who Principal, opts *CallOptions) *call {
@@ -146,8 +152,8 @@ func (c *call) edit() *change {
 	ch := c.g.records.edit(c.rec)
 	ch.rec.Client = cmp.Or(c.opts.Client, c.rec.Client)
 	ch.rec.Task = cmp.Or(c.rec.Task, c.opts.Task)
-	if c.items != nil && c.rec.State.Waiting() {
-		ch.rec.SameAs = firstTwinOf(c.items)
+	if c.batch.items != nil && c.rec.State.Waiting() {
+		ch.rec.SameAs = firstTwinOf(c.batch.items)
 	}
 	if c.twins != nil && c.rec.State.Waiting() {
 		ch.rec.SameAs = c.twins.sameAs()

@@ -31,7 +31,7 @@ func (c *call) apply(ctx context.Context, sealed string) step {
 		return refused(c.lookupFailed(ctx, err))
 	}
 	binding := c.g.ticketBinding(c.who, c.act.name, c.act.advisory, r.Digest)
-	if _, err := c.g.ring.Open(sealed, binding, ignoreExpiry); err != nil || r.isBatch() != c.wantsBatch {
+	if _, err := c.g.ring.Open(sealed, binding, ignoreExpiry); err != nil || r.isBatch() != c.batch.expected {
 		return refused(errInvalidTicket())
 	}
 	c.rec = r

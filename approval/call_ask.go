@@ -86,7 +86,7 @@ func (c *call) showForm(ctx context.Context, usage []Usage, history decisionHist
 		f.Repeats = twin.RequestID
 	}
 	if c.rec.isBatch() {
-		f.Repeats = repeatsOf(c.items)
+		f.Repeats = repeatsOf(c.batch.items)
 	}
 	counting := c.formsThatCount()
 	if len(counting) < len(c.rec.Forms) {

@@ -117,7 +117,7 @@ func (c *call) checkTwins(ctx context.Context, found *authorization) (guards []s
 	case !c.rec.State.Waiting():
 		return nil, nil // Its first claim settled this, and it has kept its twins out since.
 	case c.rec.isBatch():
-		found.noteRepeats(repeatsOf(c.items))
+		found.noteRepeats(repeatsOf(c.batch.items))
 		return nil, nil // Each item's own claim has the conditions.
 	case !c.rec.stored():
 		// A draft has just looked, and its first write carries the conditions.
@@ -173,7 +173,7 @@ func (c *call) findStandIn(ctx context.Context, r *record, found *authorization)
 	if found.history, err = c.readHistory(ctx); err != nil {
 		return err
 	}
-	found.history.quietUntil = max(found.history.quietUntil, c.itemsQuietUntil)
+	found.history.quietUntil = max(found.history.quietUntil, c.batch.quietUntil)
 	switch {
 	case found.history.quietUntil != 0 || !r.Need.allowsStandIn():
 	case c.opts.ClientPrompt:

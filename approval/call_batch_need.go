@@ -51,7 +51,7 @@ func (b *batchNeeds) together() need {
 }
 
 // judgeItems is [call.judge] for a batch. It authorises each waiting item as if
-// nobody had approved it, and leaves the items in c.items.
+// nobody had approved it, and leaves the items in c.batch.items.
 func (c *call) judgeItems(ctx context.Context) (judgement, error) {
 	items, err := c.g.records.loadItems(ctx, c.rec)
 	if err != nil {
@@ -59,7 +59,7 @@ func (c *call) judgeItems(ctx context.Context) (judgement, error) {
 	}
 	var needs batchNeeds
 	var traced []*change
-	c.itemsQuietUntil = 0
+	c.batch.quietUntil = 0
 	for i, r := range items {
 		if !r.State.Waiting() {
 			continue
@@ -80,10 +80,10 @@ func (c *call) judgeItems(ctx context.Context) (judgement, error) {
 		}
 		if found.permit == nil {
 			needs.add(found.need)
-			c.itemsQuietUntil = max(c.itemsQuietUntil, found.history.quietUntil)
+			c.batch.quietUntil = max(c.batch.quietUntil, found.history.quietUntil)
 		}
 	}
-	c.items = items
+	c.batch.items = items
 	return judgement{need: needs.together(), traced: traced}, nil
 }
 

@@ -73,7 +73,7 @@ func addFlaggedItems(lines *promptLines, items []*record, now time.Time) {
 
 // addLargestItems is addEffect for a batch.
 func (c *call) addLargestItems(lines *promptLines, batch *record) {
-	waiting := slices.DeleteFunc(slices.Clone(c.items), func(item *record) bool { return !item.State.Waiting() })
+	waiting := slices.DeleteFunc(slices.Clone(c.batch.items), func(item *record) bool { return !item.State.Waiting() })
 	if len(waiting) < len(batch.Items) {
 		lines.add("Note: %d of the %d items are still to run. The totals are of all of them.", len(waiting), len(batch.Items))
 	}

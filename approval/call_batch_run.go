@@ -18,7 +18,7 @@ func (c *call) startBatch(ctx context.Context, found authorization) step {
 	if found.permit != nil {
 		return c.runItems(ctx, *found.permit)
 	}
-	if why := whyUnshowable(c.items); why != "" {
+	if why := whyUnshowable(c.batch.items); why != "" {
 		return c.end(ctx, StateStale, "since it was planned, "+why)
 	}
 	return c.seekApproval(ctx, found.history)
@@ -72,12 +72,12 @@ func (c *call) recallItems(ctx context.Context) step {
 }
 
 // takeTurns drives the items in order, for as long as the caller waits, and
-// leaves in c.turns what came of each.
+// leaves in c.batch.turns what came of each.
 func (c *call) takeTurns(ctx context.Context, items []*record, turn *batchTurn) {
-	c.turns = make([]reply, len(c.rec.Items))
+	c.batch.turns = make([]reply, len(c.rec.Items))
 	for i, id := range c.rec.Items {
 		gone := newCallError(ErrNotFound, "it has ended and is no longer kept, or cannot be read")
-		c.turns[i] = reply{rec: &record{facts: facts{ID: id}}, step: refused(gone.withRan(RanMaybe).withNext("Check what happened before you plan it again."))}
+		c.batch.turns[i] = reply{rec: &record{facts: facts{ID: id}}, step: refused(gone.withRan(RanMaybe).withNext("Check what happened before you plan it again."))}
 	}
 	storeFailed := false
 	started := 0
@@ -110,7 +110,7 @@ func (c *call) takeTurns(ctx context.Context, items []*record, turn *batchTurn) 
 		if r.State.Waiting() && !item.rec.State.Waiting() {
 			started++
 		}
-		c.turns[slices.Index(c.rec.Items, r.ID)] = reply{rec: item.rec, step: last}
+		c.batch.turns[slices.Index(c.rec.Items, r.ID)] = reply{rec: item.rec, step: last}
 	}
 }
 
@@ -154,7 +154,7 @@ func (c *call) refuseItem(ctx context.Context, err error, before *record) *Error
 // noteBlockedItems is [call.noteRefusal] for a batch that still waits.
 func (c *call) noteBlockedItems(ctx context.Context) error {
 	var first *Error
-	for _, turn := range c.turns {
+	for _, turn := range c.batch.turns {
 		e, ok := errors.AsType[*Error](turn.step.err)
 		if !ok || !turn.rec.State.Waiting() || !blocks(e.Code) {
 			continue
@@ -172,7 +172,7 @@ func (c *call) noteBlockedItems(ctx context.Context) error {
 // sumUpTurns returns the batch's own last step, for a caller such as
 // [Op.Resume] that gets no answer for each item.
 func (c *call) sumUpTurns() step {
-	for _, turn := range c.turns {
+	for _, turn := range c.batch.turns {
 		if turn.rec.State == StateApplied || turn.rec.rejectedByPerson() && c.rec.State != StateRejected {
 			continue
 		}
@@ -185,7 +185,7 @@ func (c *call) sumUpTurns() step {
 // mentionStartedItems keeps a refusal of a batch that is half done from saying
 // that nothing ran.
 func (c *call) mentionStartedItems(e *Error) {
-	started := countStarted(c.items)
+	started := countStarted(c.batch.items)
 	if started > 0 && e.Ran == RanNo {
 		e.Ran = RanMaybe
 		e.Message = fmt.Sprintf("%s Earlier calls started %d of its %d items", sentence(e.Message), started, len(c.rec.Items))

@@ -22,7 +22,7 @@ func (c *call) noteRefusal(ctx context.Context, last step) step {
 	if last.err == nil || r == nil || !r.stored() || !r.State.Waiting() {
 		return last
 	}
-	if r.isItem() || c.turns != nil {
+	if r.isItem() || c.batch.turns != nil {
 		return last // See [call.noteBlockedItems].
 	}
 	refusal := c.g.report.toPublicError(ctx, last.err)

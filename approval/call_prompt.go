@@ -39,8 +39,8 @@ func (c *call) prompt(ctx context.Context, r *record, f form, usage []Usage, his
 	var lines promptLines
 	lines.add("Approve %s? %s", r.Tool, r.Summary)
 	if r.isBatch() {
-		p.Request.setItems(c.items, c.g.opts.Name)
-		addFlaggedItems(&lines, c.items, c.g.space.Now().Time())
+		p.Request.setItems(c.batch.items, c.g.opts.Name)
+		addFlaggedItems(&lines, c.batch.items, c.g.space.Now().Time())
 	} else {
 		addOrigins(&lines, r.Need.Provenance, c.g.space.Now().Time())
 		addSameAs(&lines, r.SameAs)
