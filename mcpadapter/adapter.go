@@ -26,24 +26,35 @@ import (
 
 // Options configure an [Adapter]. A zero field takes its default.
 type Options struct {
-	// Principal names the caller. By default that is the user id and scopes of
-	// the call's bearer token over HTTP, and "local:<user>", with no scopes,
-	// over stdio and in memory. An error or an empty ID is no identity; the
-	// error's text goes to the log. The default gives no tenant and no roles.
-	// A request's Extra, which holds the token, is nil over stdio.
+	// Principal names the caller. An error or an empty ID is no identity, and the
+	// error's text goes to the log. A request's Extra, which holds the token, is nil
+	// over stdio. A read of a status resource comes as a call of check_status, with
+	// the read's session and token.
+	//
+	// By default the caller is "local:<user>" over stdio and in memory, with no
+	// scopes. Over HTTP it is the user id and scopes of the call's bearer token; a
+	// user id is refused if it starts with "local:", or is "anonymous" under
+	// AllowAnonymous. The default gives no tenant and no roles, and finds nobody
+	// under go-sdk's SSE handler, which passes no token to tools.
 	Principal func(context.Context, *mcp.CallToolRequest) (approval.Principal, error)
 	// AllowAnonymous serves callers with no ID, all as the one principal
 	// "anonymous", so they share requests, results, rules and budgets.
 	AllowAnonymous bool
 
-	// WithoutForm says what happens when a call needs a person and its client
-	// cannot show a form. The default is [approval.Queue] if the gate was given
-	// a store or ReviewURL is set, and otherwise [approval.Refuse].
+	// WithoutForm says what happens when a call needs a person and its client cannot
+	// show a form. The default is [approval.Queue] if the gate was given a store or
+	// ReviewURL is set, and otherwise [approval.Refuse].
+	//
+	// A client says for itself whether it has forms, so under
+	// [approval.RunUnconfirmed] any client can skip them. A call that requires
+	// reviewers is always queued. On a memory store, only this process can then
+	// decide it.
 	WithoutForm approval.Fallback
 	// DisableForms treats every client as one that cannot show a form.
 	DisableForms bool
-	// DisableFormsFor does so for the clients whose names match one of these
-	// globs. It works round faulty clients: a name is the client's own word.
+	// DisableFormsFor does so for the clients whose names match one of these globs.
+	// Use it for a client that mishandles forms. It is no defence, since a client
+	// chooses its own name.
 	DisableFormsFor []string
 	// FormTimeout is how long a call waits for a person before it answers
 	// "pending" (50 seconds, since common clients give up after 60).
@@ -53,9 +64,13 @@ type Options struct {
 	// See [approval.CallOptions.CallerResolves].
 	CallerResolves bool
 
-	// ReviewURL is where the review page is mounted: https, or http to
-	// localhost. A pending result then has the link ReviewURL/requests/<id>,
-	// and a client that can open links is offered it once.
+	// ReviewURL is where the review page is mounted: https, or http to localhost. A
+	// pending result then has the link ReviewURL/requests/<id>.
+	//
+	// A client that can open links is also offered it once, by the call that queues
+	// the request, unless that call showed a form. Opening it approves nothing: the
+	// call waits up to FormTimeout for a reviewer, and then applies or answers
+	// "pending".
 	ReviewURL string
 }
 

@@ -37,11 +37,22 @@ type RequestApprovalOptions struct {
 }
 
 // AddRequestApproval adds the tool request_approval, by which an agent asks
-// leave for something that it will do elsewhere, and check_status if that is
-// missing. One approval gives one go-ahead. opts may be nil.
+// permission for something that it will do elsewhere, and check_status if that is
+// missing. opts may be nil.
 //
 // This relies on the agent to ask and to obey, where a gated tool does not. Its
-// approvals never count for a gated tool of the same name.
+// approvals never count for a gated tool of the same name, and
+// [approval.RunUnconfirmed] does not apply to it.
+//
+// The tool takes {action, reason, params?, category?}, and shows any other key
+// among the params. It answers as check_status does; see
+// [Adapter.AddStatusTools]. One approval gives one answer in which proceed is
+// true, from whichever of the two tools sees the approval first.
+//
+// The risk is guessed from the action's name. The category can only raise it, and
+// so can params.estimatedCost: dollars, as a number or as text such as "$1.5k". A
+// cost that cannot be read makes the risk critical. The cost is also the amount
+// usd_cents, which caps a rule that is made from the form.
 func (a *Adapter) AddRequestApproval(opts *RequestApprovalOptions) {
 	o := valueOf(opts)
 	if o.ApprovalTTL < 0 {

@@ -172,7 +172,7 @@ func fits(t *testing.T, schema object, args any) (valid, known bool) {
 }
 
 // Whatever a bare server runs, a protected one runs with the same arguments. The
-// calls fit their schemas or are near misses; docs/existing-servers.md lists what
+// calls fit their schemas or are near misses; the comment on Protect lists what
 // else a raw handler would run and the gate refuses.
 func TestProtectRunsWhatABareServerRuns(t *testing.T) {
 	gate, err := approval.New(t.Context(), &approval.Options{RepeatWindow: -1, Logger: slog.New(slog.DiscardHandler)})

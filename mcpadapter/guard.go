@@ -75,14 +75,19 @@ func (o GuardOptions[In]) forTool(t *mcp.Tool) GuardOptions[In] {
 	return o
 }
 
-// Wrap returns a handler that runs h through the gate, for
-// [mcp.Server.AddTool]. Arguments are checked against tool.InputSchema before
-// anyone is asked, its valid defaults are filled in, and h gets exactly what was
-// shown. Parts of the schema that are malformed go unchecked, with a warning. In
-// all else it is like [AddGuarded]. opts may be nil.
+// Wrap returns a handler that runs h through the gate, for [mcp.Server.AddTool].
+// Before anyone is asked, the arguments are checked against tool.InputSchema and
+// its valid defaults are filled in. h gets exactly what was shown. In all else
+// Wrap is like [AddGuarded], except that it returns an error and never panics.
+// opts may be nil.
 //
 // Wrap marks tool as gated, in its Meta, so register that same definition, and
-// only with the handler returned. It never panics.
+// only with the handler returned.
+//
+// The schema may be of any dialect from draft-04 to 2020-12. A pattern may be
+// Go's or ECMAScript's, and "format" is not enforced. A keyword that is
+// malformed, or that refers to a file or a URL, goes unchecked, with a warning
+// that names it. Nothing is ever fetched.
 func (a *Adapter) Wrap(tool *mcp.Tool, h mcp.ToolHandler, opts *GuardOptions[json.RawMessage]) (mcp.ToolHandler, error) {
 	if tool == nil || h == nil {
 		return nil, errors.New("mcpadapter: Wrap needs a tool and a handler")

@@ -32,10 +32,13 @@ type HTTPOptions struct {
 	// protocol 2025-11-25 or older can be shown forms only while it keeps a GET
 	// stream open. CrossOriginProtection replaces the check of AllowedOrigins.
 	Transport mcp.StreamableHTTPOptions
-	// AllowedOrigins lists the other sites whose pages may call the server from
-	// a browser, as in "https://app.example.com", or is "*" for all. The rest
-	// get 403. While it is empty, a page of another site is served only if it
-	// sends a token in Authorization. The handler sets no CORS headers.
+	// AllowedOrigins lists the other sites whose pages may call the server from a
+	// browser, as in "https://app.example.com", or is "*" for all. The rest get 403,
+	// with a token or without.
+	//
+	// While it is empty, a page of another site is served only if it puts a token in
+	// Authorization. Cookies and Basic credentials do not count, since a browser adds
+	// those by itself. The handler sets no CORS headers.
 	AllowedOrigins []string
 }
 

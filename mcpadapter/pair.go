@@ -26,9 +26,11 @@ type PairOptions struct {
 
 	// ClientPrompt takes the client's own permission prompt for the caller's
 	// confirmation, in place of a form. The apply tool then requires the plan's
-	// summary, so that the prompt shows it, and asks the client always to prompt.
-	// The server cannot see that prompt: use this only with clients that you
-	// know to show it. It never counts as a reviewer or a typed phrase.
+	// summary, so that the prompt shows it, and asks the client always to prompt,
+	// with _meta["anthropic/requiresUserInteraction"].
+	//
+	// The server cannot see that prompt: use this only with clients that you know to
+	// show it. It never counts as a reviewer or a typed phrase.
 	ClientPrompt bool
 
 	// Batch adds two more tools, whose names end in _batch. They plan and apply
@@ -36,13 +38,36 @@ type PairOptions struct {
 	Batch bool
 }
 
-// AddPair adds an action as two tools. NAME_plan computes the effect and
-// returns a ticket; NAME_apply trades the ticket for the result, once the
-// request has the approval that it needs. opts may be nil.
+// AddPair adds an action as two tools. NAME_plan computes the effect and returns
+// a ticket; NAME_apply trades the ticket for the result, once the request has the
+// approval that it needs. Budgets, rules, filters and events know both tools as
+// NAME. opts may be nil.
 //
-// Budgets, rules, filters and events know both tools as NAME.
+// NAME_plan is marked read-only, and takes the action's arguments. It reads what
+// real clients send where the meaning is plain: "2" for a number, "true" for a
+// boolean, null for an optional field, and an object or a list written as JSON
+// text. It refuses duplicate keys, and unknown ones, which may be mistyped
+// arguments. It answers:
 //
-// It panics, naming the field, if the action or a tool is wrong.
+//	{request_id, ticket, summary, plan, risk: {level, reasons}, needs_approval,
+//	 expires_at, next, same_as?: {request_id, state}}
+//
+// NAME_apply is marked destructive and idempotent. It ignores unknown keys, which
+// some clients add to every call, and white space and quotes round the ticket. It
+// takes and answers:
+//
+//	{ticket, summary?, idempotency_key?}
+//	{request_id, status: "applied", replayed, result, comments?: [{by, text}], note?}
+//
+// A summary must be the plan's, so that a client's own permission prompt shows a
+// sentence that the server has checked. A retry with the same idempotency_key, or
+// with none, replays the result. Another key gets already_applied, with the
+// earlier result. The comments are the approvers'. A note explains a replay, or
+// stands in for a result that cannot be encoded.
+//
+// AddPair panics, naming the field, if the action or a tool is wrong. A tool's
+// whole name, with its suffix, must be at most 54 letters, digits, _ or -,
+// because clients put a prefix before it and hide the tool at about 60.
 func AddPair[In, E, R any](a *Adapter, action approval.Action[In, E, R], opts *PairOptions) {
 	o := valueOf(opts)
 	p := pair[In, E, R]{op: approval.Bind(a.gate, action), clientPrompt: o.ClientPrompt}

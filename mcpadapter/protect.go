@@ -27,8 +27,9 @@ type ProtectOptions struct {
 
 	// Disabled lists the tools to hide and refuse.
 	Disabled ToolList
-	// ReadOnly hides and refuses each tool that is not annotated as read-only,
-	// or whose name is of high risk all the same.
+	// ReadOnly hides and refuses each tool that is not annotated as read-only, or
+	// whose name is of high risk all the same. A pair's plan tool stays, and so do
+	// check_status and withdraw_request.
 	ReadOnly bool
 
 	// RequiresApproval is the policy for the tools that are gated; c.Tool says
@@ -55,23 +56,73 @@ type ProtectOptions struct {
 	Once time.Duration
 }
 
-// Protect gates the server's tools, whenever and wherever they are registered,
-// as [Adapter.Wrap] would with [GuardOptions.AsSent]. A tool that this package
-// registered keeps its own policy. Where two calls of Protect select a tool, a
-// person is asked once, and the stricter policy holds.
+// Protect gates the server's tools, whenever and wherever they are registered, as
+// [Adapter.Wrap] would with [GuardOptions.AsSent]. Nil opts select Auto. Call it
+// before [approval.Op.Work], which leaves alone an action whose tool is hidden.
 //
-// The gate's [approval.Options.Policy] adds the tools that its entries match, and
-// takes from Auto those that it passes.
+// An error means that a list or a setting could not be read, and should stop
+// start-up. A server that is started anyway refuses to list or call any tool.
 //
-// Nil opts select Auto. The environment can only add to opts:
-// PLANAPPLY_CONFIRM_TOOLS and PLANAPPLY_DISABLED_TOOLS take what [ToolList.Set]
-// does, and PLANAPPLY_READ_ONLY is true or false.
+// # Which tools
 //
-// [approval.Op.Work] leaves alone an action whose tool is hidden, so call Protect
-// before it.
+// The environment can only add to opts: PLANAPPLY_CONFIRM_TOOLS and
+// PLANAPPLY_DISABLED_TOOLS take what [ToolList.Set] does, and PLANAPPLY_READ_ONLY
+// is true or false. The gate's [approval.Options.Policy] adds the tools that its
+// entries match, and takes from Auto those that it passes. Hiding wins over
+// gating.
 //
-// An error means that a list could not be read, and should stop start-up. A
-// server that is started anyway refuses to list or call any tool.
+// A listed name that matches no tool gets one warning, with the nearest name. A
+// server that may have been built for one request, with only some of its tools,
+// warns at its second request.
+//
+// A tool that this package registered keeps its own policy. A "planapply/gate"
+// mark that was copied from another server exempts nothing. Where two calls of
+// Protect on one gate select a tool, a person is asked once, and any denial and
+// every quorum holds. On different gates, each gate asks.
+//
+// Protect is receiving middleware. Middleware that was added earlier runs inside
+// it, and also sees the tools/list requests that Protect makes. go-sdk does not
+// say when a tool is replaced, so under Auto or ReadOnly every call reads the
+// list again. That takes longer the more tools there are, and a tool that the
+// list leaves out cannot be called. With lists alone, a tool that is on none is
+// passed straight through.
+//
+// # Arguments
+//
+// The handler gets the arguments that the client sent and the person saw, with
+// their keys sorted and no default filled in. The hooks get the defaults too, and
+// people see them under "schema_defaults" unless Describe gives Details. A
+// waiting request goes stale if its defaults change. A default that its own
+// schema refuses is ignored.
+//
+// A near miss is "2" for a number, "true" for a boolean, null for an optional
+// field, or an object or a list as JSON text. The call goes on if it is valid
+// when read that way, and the hooks see that reading, so their denials and
+// amounts hold. But a person must approve it as it was sent: no Allow, standing
+// rule or [approval.RunUnconfirmed] stands in. JSON text is shown as one string,
+// with its secrets masked.
+//
+// Two keys that differ only by case, such as NO_PROXY and no_proxy, are ordinary
+// keys where the schema has additionalProperties, patternProperties or
+// propertyNames. Elsewhere they are a near miss, since a Go struct would get only
+// one of them. At the top level, [AddGuarded] and Wrap without AsSent refuse
+// them.
+//
+// A bare server might run the following arguments. A gated one refuses them as
+// invalid_arguments, when they:
+//
+//   - break the schema, on which the hooks rely. Numbers are compared exactly,
+//     where go-sdk rounds them.
+//   - have a key that differs only by case from a declared field, where
+//     encoding/json would put it unchecked.
+//   - have a duplicate key, invalid UTF-8 or a lone surrogate, on which decoders
+//     disagree.
+//   - have a number with an exponent past 1,000, which is costly to check, or
+//     with an exponent and over 32 characters, which reads as another amount when
+//     it is cut short.
+//   - are not an object, or pass the ArgumentBytes or Depth of [approval.Limits].
+//   - would hold up the server: deeply nested alternatives, or two seconds in a
+//     pattern with lookaround or backreferences.
 func (a *Adapter) Protect(opts *ProtectOptions) error {
 	p := &protector{adapter: a, opts: valueOf(opts)}
 	p.opts.Auto = p.opts.Auto || opts == nil

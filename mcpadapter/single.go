@@ -20,8 +20,9 @@ type SingleOptions struct {
 const singleLesson = "A person may be asked to approve this before it runs. If the answer is \"pending\" or \"running\", " +
 	"repeat the call later with exactly the same arguments: that continues the same request and does not run it twice."
 
-// AddSingle adds an action as one tool that plans, asks if it must, and
-// applies. It answers as the apply tool of [AddPair] does. opts may be nil.
+// AddSingle adds an action as one tool that plans, asks if it must, and applies.
+// It is marked destructive, takes arguments as the plan tool of [AddPair] does,
+// and answers as the apply tool does. opts may be nil.
 //
 // It panics, naming the field, if the action or the tool is wrong.
 func AddSingle[In, E, R any](a *Adapter, action approval.Action[In, E, R], opts *SingleOptions) {

@@ -21,16 +21,40 @@ const (
 type StatusOptions struct {
 	// MaxWait bounds how long check_status waits for a decision or an outcome (45 seconds).
 	MaxWait time.Duration
-	// Withdraw adds the tool withdraw_request, by which a caller ends a request of
-	// its own that has not started. The advice for a waiting request then names it.
+	// Withdraw adds the tool withdraw_request, which takes {request_id} and answers
+	// as check_status does. With it a caller ends a request of its own that has not
+	// started. The advice for a waiting request then names it.
 	Withdraw bool
 }
 
 // AddStatusTools adds the tool check_status, which reports on a request and can
-// wait for its decision, and the resources planapply://requests/pending,
-// planapply://requests/history and planapply://rules. Each shows callers only
-// what is their own, and none approves anything or runs a gated tool. opts may
-// be nil.
+// wait while it is pending or running. It also adds the resources
+// planapply://requests/pending and planapply://requests/history, with the latest
+// 50 requests each, and planapply://rules. None of them approves anything or runs
+// a gated tool. opts may be nil.
+//
+// Callers see only their own requests, and another's is not_found. check_status
+// also needs the scopes of the request's action. It ignores unknown keys, and
+// takes and answers:
+//
+//	{request_id, wait_seconds?}
+//	{request_id, status, proceed, risk, next, state?, summary?, message?,
+//	 comments?, ticket?, same_as?, result?, expires_at?, review_url?}
+//
+// The status says how the approval stands, whatever has happened since:
+//
+//	pending        not decided yet
+//	approved       a person said yes
+//	auto_approved  it needed nobody: a standing rule or the policy let it run
+//	rejected       a person or the policy said no, or the caller withdrew it
+//	expired        its deadline passed, or its plan went stale
+//
+// For a gated tool's request, next is the advice that the tool itself would give.
+// The ticket lets a new chat finish a pending or approved pair, and the result is
+// what the action returned, to a worker too.
+//
+// proceed is true only for a request of [Adapter.AddRequestApproval], and only
+// once. Since check_status can use that up, it is not marked read-only.
 func (a *Adapter) AddStatusTools(opts *StatusOptions) {
 	maxWait := cmp.Or(valueOf(opts).MaxWait, defaultMaxWait)
 	if maxWait < 0 {

@@ -17,12 +17,18 @@ import (
 const envConfirm = "PLANAPPLY_CONFIRM_TOOLS"
 
 // A ToolList holds tool names, and globs with * and ?, that match in any letter
-// case. A *ToolList is a [flag.Value].
+// case. A *ToolList is a [flag.Value]:
+//
+//	flag.Var(&opts.Confirm, "confirm-tools", "tools that need approval")
 type ToolList []string
 
-// Set adds the entries of value, which is names with commas between them, or
-// the path of a file with a name a line and # comments. A path that cannot be
-// read is an error, and so is text that cannot be a name.
+// Set adds the entries of value, which is names with commas between them, or the
+// path of a file with a name a line and # comments. A byte-order mark, UTF-16,
+// CRLF, blank lines, quotes and trailing commas make no difference.
+//
+// A path that cannot be read is an error, and so is text that cannot be a name.
+// So is a lone name that is also a file in the working directory: write "name,"
+// or "./name".
 func (l *ToolList) Set(value string) error {
 	names, err := toollist.Parse(value)
 	*l = append(slices.Clip(*l), names...)

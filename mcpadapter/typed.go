@@ -19,22 +19,40 @@ import (
 	"github.com/planapply/planapply/internal/schema"
 )
 
-// AddGuarded is [mcp.AddTool] with the gate in front. The tool keeps its
-// schemas and results, and its handler runs at most once for each approval, on
-// exactly the arguments that were shown. opts may be nil.
+// AddGuarded is [mcp.AddTool] with the gate in front. The tool keeps its schemas
+// and results, and its handler runs at most once for each approval, on exactly
+// the arguments that were shown. opts may be nil. It panics if the tool or an
+// option is wrong.
 //
-// Unlike go-sdk, it infers the schemas that []byte, [json.RawMessage] and big
-// numbers really have, and gives older clients an output that is no object as
-// text alone, with no schema. A type with a tag such as `jsonschema:"minimum=1"`,
-// which go-sdk refuses, has the schema that it would have in an action.
+// # The handler
 //
-// The handler's context has the call's values and an [approval.Call], but is
-// not cancelled when the client leaves, so the handler may outlive its request.
-// Its error is passed on, and recorded as a failure; see [approval.NotApplied]
-// and [approval.Unknown]. It may return input requests of its own before it
-// causes its effect, and is then entered again under the same approval.
+// The handler's context has the call's values, and [approval.CallFrom] finds the
+// principal, the request id and an idempotency key in it. It is not cancelled
+// when the client leaves, so the handler may outlive its request. Send progress
+// and log messages with that context: those that come after the reply, or cannot
+// be delivered, are dropped with no error.
 //
-// It panics if the tool or an option is wrong.
+// An error, or an error result, is passed on and recorded as a failure;
+// [approval.NotApplied] also gives the budget back. A panic, a timeout or
+// [approval.Unknown] leaves the request unknown. Output that breaks its schema
+// still counts as a success: nil maps and slices become empty, and any other
+// mismatch is logged. An approver's comment follows the result, as text.
+//
+// Before it causes its effect, the handler may return input requests of its own.
+// It is then entered again under the same approval, with its own state unchanged,
+// and with only the answers that it asked for.
+//
+// # Schemas
+//
+// The schemas differ from go-sdk's in these ways:
+//
+//   - A subschema that is true is published as {}, which more clients accept.
+//   - A []byte, [json.RawMessage], [json.Number] or [big.Int] has the schema of
+//     the JSON that it really has.
+//   - A type with a tag such as `jsonschema:"minimum=1"`, which go-sdk refuses,
+//     has the schema that it would have in an action.
+//   - No schema is inferred for an output that is not an object, and legacy
+//     clients get that output as text alone.
 func AddGuarded[In, Out any](a *Adapter, tool *mcp.Tool, h mcp.ToolHandlerFor[In, Out], opts *GuardOptions[In]) {
 	if tool == nil || h == nil {
 		panic("mcpadapter: AddGuarded needs a tool and a handler")
