@@ -52,8 +52,14 @@ const settleTime = 750 * time.Millisecond
 // and should stop start-up. opts may be nil.
 //
 // A gate that has the file follows its changes within five seconds. A version
-// that is broken, missing or cut short leaves the last good one in force, and
-// the gate logs why.
+// that is broken or missing leaves the last good one in force, and the gate logs
+// why.
+//
+// So does a version that is empty or looks cut short: it stops in the middle of a
+// line of the last version, or is just its beginning with no rules left. If that
+// is meant, end the file with a line that says "...". A writer that stalls
+// between two whole lines cannot always be told from an edit, so rename a
+// finished file into place.
 func Open(path string, opts *Options) (*File, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
