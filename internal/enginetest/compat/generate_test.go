@@ -22,10 +22,7 @@ import (
 	"github.com/planapply/planapply/internal/pgtest"
 )
 
-var (
-	generate  = flag.String("generate", "", "write fixtures to this folder of testdata")
-	overwrite = flag.Bool("overwrite", false, "let -generate replace fixtures; never do that to released ones")
-)
+var generate = flag.String("generate", "", "write fixtures to this folder of testdata, and to the same with -upgraded")
 
 const (
 	sqliteFile   = "sqlite.db"
@@ -33,27 +30,49 @@ const (
 	manifestFile = "manifest.json"
 )
 
-// TestGenerate writes a set of fixtures. It needs PostgreSQL's programs.
+// TestGenerate writes the fixtures of today's format. It needs PostgreSQL's programs.
 //
-//	go test ./internal/enginetest/compat -generate v1 -overwrite
+//	go test ./internal/enginetest/compat -run TestGenerate -generate v2
 //
-// Without -overwrite it refuses a folder that exists. A new format gets a new
-// folder, and the released ones stay as they are.
+// It refuses a folder that exists, since the released ones stay as they are. Name
+// a new folder in [TestFixturesOpen] and [TestScenesOfFormat2GoOn] too.
 func TestGenerate(t *testing.T) {
 	if *generate == "" {
 		t.Skip("pass -generate to write fixtures")
 	}
-	dir := filepath.Join("testdata", filepath.Base(*generate))
-	if _, err := os.Stat(dir); err == nil && !*overwrite {
-		t.Fatalf("%s exists; pass -overwrite to replace it", dir)
+	fresh := filepath.Join("testdata", filepath.Base(*generate))
+	upgraded := fresh + "-upgraded"
+	for _, dir := range []string{fresh, upgraded} {
+		require.NoDirExists(t, dir, "fixtures are never overwritten")
 	}
-	url, scratch := pgtest.URL(t), t.TempDir()
+
+	freeze(t, fresh, "", func(s store.Store, _ manifest) manifest {
+		m := fill(t, s)
+		m.Scenes = writeScenes(t, s)
+		return m
+	})
+	freeze(t, upgraded, "v1", func(s store.Store, m manifest) manifest { return upgradeAndErase(t, s, m) })
+}
+
+// freeze writes to dir what change makes of each store. They start as the fixture
+// named from, or empty.
+func freeze(t *testing.T, dir, from string, change func(store.Store, manifest) manifest) {
+	url := pgtest.URL(t)
+	scratch := t.TempDir()
+	kept := map[string]manifest{}
+	if from != "" {
+		require.NoError(t, json.Unmarshal(readFixture(t, from, manifestFile), &kept))
+		require.NoError(t, os.WriteFile(filepath.Join(scratch, "live.db"), readFixture(t, from, sqliteFile), 0o600))
+		pgtest.Exec(t, url, string(readFixture(t, from, dumpFile)))
+	}
 
 	lite, err := sqlitestore.Open(t.Context(), filepath.Join(scratch, "live.db"), nil)
 	require.NoError(t, err)
 	pg, err := pgstore.Open(t.Context(), url, nil)
 	require.NoError(t, err)
-	manifests, err := json.MarshalIndent(map[string]manifest{sqliteFile: fill(t, lite), dumpFile: fill(t, pg)}, "", "  ")
+	kept[sqliteFile] = change(lite, kept[sqliteFile])
+	kept[dumpFile] = change(pg, kept[dumpFile])
+	manifests, err := json.MarshalIndent(kept, "", "  ")
 	require.NoError(t, err)
 	require.NoError(t, lite.Close())
 	require.NoError(t, pg.Close())
@@ -75,6 +94,20 @@ func TestGenerate(t *testing.T) {
 	for name, data := range map[string][]byte{sqliteFile: file, dumpFile: []byte(dump), manifestFile: append(manifests, '\n')} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), data, 0o644))
 	}
+}
+
+// upgradeAndErase starts today's server on data of format 1, and erases one of its requests.
+func upgradeAndErase(t *testing.T, s store.Store, m manifest) manifest {
+	gate := newServer(t, s, time.Second).gate
+	m.Erased = "stale"
+	_, err := gate.Erase(t.Context(), &approval.EraseOptions{RequestIDs: []string{m.Requests[m.Erased].ID}, By: ops})
+	require.NoError(t, err)
+	v, err := gate.Verify(t.Context(), &approval.VerifyOptions{Checkpoint: m.Checkpoint, AcceptRewritten: true})
+	require.NoError(t, err)
+	require.Empty(t, v.Problems)
+	m.Checkpoint = v.Checkpoint
+	require.NoError(t, gate.Close())
+	return m
 }
 
 // A freezer drops writes once it is frozen, as if its process had died.

@@ -4,7 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -42,11 +43,8 @@ var wanted = map[string]struct {
 // TestFixturesOpen reads a copy of each fixture ten seconds after it was made,
 // and carries its requests on to their ends. [TestGenerate] makes fixtures.
 func TestFixturesOpen(t *testing.T) {
-	dirs, err := os.ReadDir("testdata")
-	require.NoError(t, err)
-	require.NotEmpty(t, dirs)
-	for _, dir := range dirs {
-		onBothStores(t, dir.Name(), check)
+	for _, version := range []string{"v1", "v2", "v2-upgraded"} {
+		onBothStores(t, version, check)
 	}
 }
 
@@ -60,7 +58,7 @@ type opened struct {
 func check(t *testing.T, s store.Store, m manifest) {
 	names, err := approval.Servers(t.Context(), s)
 	require.NoError(t, err)
-	require.Equal(t, []string{"shop"}, names)
+	require.ElementsMatch(t, append(slices.Collect(maps.Keys(m.Scenes)), "shop"), names)
 	attached, err := approval.New(t.Context(), &approval.Options{Name: "shop", Store: s, Attach: true})
 	require.NoError(t, err)
 	require.Equal(t, []approval.Budget{budget}, attached.Options().Budgets)
@@ -68,7 +66,11 @@ func check(t *testing.T, s store.Store, m manifest) {
 
 	o := opened{newServer(t, s, 10*time.Second), m, t, t.Context()}
 	for name := range wanted {
-		o.checkRequest(name)
+		if name == m.Erased {
+			o.checkRewritten(name)
+		} else {
+			o.checkRequest(name)
+		}
 	}
 	o.checkListings()
 	o.checkBooks(10 + 20 + 40 + 80)
@@ -137,6 +139,17 @@ func (o opened) checkRequest(name string) {
 		}
 	}
 	require.Equal(t, w.events, strings.Join(kinds, " "), name)
+}
+
+// checkRewritten checks a request of format 1 that was erased.
+func (o opened) checkRewritten(name string) {
+	got, err := o.gate.AsCaller(ana).Get(o.ctx, o.Requests[name].ID)
+	require.NoError(o.t, err)
+	require.True(o.t, got.Erased)
+	require.Equal(o.t, wanted[name].state, got.State)
+	v, err := o.gate.Verify(o.ctx, nil)
+	require.NoError(o.t, err)
+	require.EqualValues(o.t, len(strings.Fields(wanted[name].events)), v.Rewritten)
 }
 
 func (o opened) checkListings() {

@@ -55,6 +55,10 @@ type manifest struct {
 	FormToken  string          `json:"form_token"`
 	Rule       string          `json:"rule"`
 	Checkpoint string          `json:"checkpoint"`
+	// Erased names the request, if any, that was erased after an upgrade.
+	Erased string `json:"erased,omitempty"`
+	// Scenes are the store's other servers.
+	Scenes map[string]keepsakes `json:"scenes,omitempty"`
 }
 
 type kept struct {
