@@ -178,7 +178,7 @@ func valuesIn(data []byte) map[string]string {
 			add(id.Parts)
 		}
 	}
-	identifier.Fields(string(data), nil, func(f identifier.Field) { add(identifier.Find(f.Text)) })
+	identifier.Fields(string(data), nil, func(f identifier.Field) { add(identifier.Find(f)) })
 	return values
 }
 

@@ -13,13 +13,12 @@ import (
 // A Field is a piece of text in a JSON value.
 type Field struct {
 	Text string
+	// Name is that of the member whose value it is, if it is one.
+	Name string
 	// IsName marks a member's name, which is text that a model reads or writes too.
 	IsName bool
 	// IsTime marks a number that is most likely a Unix time.
 	IsTime bool
-	// IsAmount marks a number whose name says that it is a sum or a size. Only a
-	// tool's arguments can be taken at their word, since outsiders write content.
-	IsAmount bool
 }
 
 // Fields yields the strings, long numbers and names in data, at any depth, but
@@ -51,7 +50,7 @@ func Fields(data string, except []string, yield func(Field)) bool {
 		switch {
 		case skipBelow > 0:
 		case tokens.Value.String():
-			field := Field{Text: stringAt(tokens, data), IsName: tokens.IsKey}
+			field := Field{Text: stringAt(tokens, data), Name: name, IsName: tokens.IsKey}
 			if field.IsName {
 				name = field.Text
 			}
@@ -76,23 +75,31 @@ func stringAt(tokens *json.Tokenizer, data string) string {
 	return data[end-len(tokens.Value)+len(`"`) : end-len(`"`)]
 }
 
-// These end the names of members, in lower case.
-var (
-	amountEndings = []string{"amount", "cents", "total", "price", "balance", "quantity", "size", "bytes"}
-	idEndings     = []string{"account", "number", "phone", "mobile", "msisdn", "id"}
-)
-
 // numberField returns a JSON number, which is the value of the member name if that is not empty.
 func numberField(name, number string) Field {
-	name = strings.ToLower(name)
-	endsName := func(ending string) bool { return strings.HasSuffix(name, ending) }
 	// Some ids are negative, such as those of group chats.
-	text := strings.TrimPrefix(strings.TrimSuffix(number, ".0"), "-")
-	return Field{
-		Text:     text,
-		IsTime:   isUnixTime(text) && !slices.ContainsFunc(idEndings, endsName),
-		IsAmount: slices.ContainsFunc(amountEndings, endsName),
-	}
+	field := Field{Text: strings.TrimPrefix(strings.TrimSuffix(number, ".0"), "-"), Name: name}
+	field.IsTime = isUnixTime(field.Text) && !field.isAccount()
+	return field
+}
+
+// isAmount reports whether f is a number that is named as a sum or a size.
+func (f Field) isAmount() bool {
+	isNumber := skip(f.Text, 0, digit) == len(f.Text)
+	return isNumber && f.nameEndsIn("amount", "cents", "total", "price", "balance", "quantity", "size", "bytes")
+}
+
+// isAccount reports whether f is named as an account, a phone, an id or a recipient.
+func (f Field) isAccount() bool {
+	return f.nameEndsIn("account", "number", "phone", "mobile", "msisdn", "id") || strings.EqualFold(f.Name, "to")
+}
+
+// isCommand reports whether f is named as something for a shell to run.
+func (f Field) isCommand() bool { return f.nameEndsIn("command", "cmd") }
+
+func (f Field) nameEndsIn(endings ...string) bool {
+	name := strings.ToLower(f.Name)
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }
 
 // isUnixTime reports whether a number is a time of these decades, in seconds or milliseconds.

@@ -18,6 +18,11 @@ var (
 	fileEndings = []string{"py", "md", "sh", "rs", "pm", "so", "tf", "mk", "zip", "mov", "java"}
 	// fieldEndings more often end a program's field, as in self.user.id.
 	fieldEndings = []string{"id", "name", "email", "data", "date"}
+	// variables start a program's fields, many of which are top-level domains, as in event.target.
+	variables = []string{
+		"self", "this", "app", "config", "ctx", "data", "df", "document", "event", "item", "log", "logger", "np", "os",
+		"props", "req", "request", "res", "response", "user", "window",
+	}
 )
 
 // PublicSuffix returns the ending under which a host's owner registered it, and
@@ -130,7 +135,8 @@ func isMoreOftenCode(host string) bool {
 		suffix, _ := PublicSuffix(host)
 		return suffix == ending && !strings.HasPrefix(host, "www.") // Not shop.co.id.
 	}
-	return strings.Count(host, ".") == 1 && slices.Contains(fileEndings, ending)
+	name, rest, _ := strings.Cut(host, ".")
+	return rest == ending && (slices.Contains(fileEndings, ending) || slices.Contains(variables, name))
 }
 
 // hostIdentifier takes a host as it is written in text, and in its normal form.

@@ -38,6 +38,9 @@ type Identifier struct {
 	// weak is set for a shape that prose has too, such as "and/or" or "Node.js".
 	// It counts in an argument only as the whole of a field.
 	weak bool
+	// doubtful is set for a weak number that is most often a sum or a serial number.
+	// It counts only in a field that is named for an account.
+	doubtful bool
 }
 
 // Probes returns the keys to look for among the marks of content, Key first.
@@ -49,16 +52,27 @@ func (id Identifier) Echoes() []string { return append([]string{id.Key}, id.alik
 // Names returns the keys that stand for this very value and for nothing wider.
 func (id Identifier) Names() []string { return append([]string{id.Key}, id.aliases...) }
 
-// Find returns the identifiers in one field of a call's arguments, each once.
-func Find(field string) []Identifier {
+// Find returns the identifiers in one field of a call's arguments, each once. It
+// takes the field's name at its word, since the tool's author chose that.
+func Find(field Field) []Identifier {
+	if field.isAmount() {
+		return nil
+	}
 	if ids, ok := wholeList(field); ok {
 		return ids
 	}
-	whole, isWhole := Whole(field)
+	whole, isWhole := Whole(field.Text)
+	if whole.doubtful && !field.isAccount() {
+		return nil
+	}
+	isCommand := field.isCommand()
 	var found []Identifier
 	seen := map[string]bool{whole.Key: true}
-	for piece := range pieces(field) {
+	for piece := range pieces(field.Text) {
 		search(piece, scope{}, func(id Identifier) {
+			if isCommand && !id.doubtful {
+				id.weak = false // A command is no prose.
+			}
 			if !seen[id.Key] {
 				seen[id.Key] = true
 				found = append(found, id)
@@ -96,16 +110,16 @@ func Whole(field string) (Identifier, bool) {
 }
 
 // wholeList reads a field such as "U024BE7LH,U0G9QF9C6".
-func wholeList(field string) ([]Identifier, bool) {
-	if !strings.Contains(field, ",") || strings.ContainsAny(field, `/\`) {
+func wholeList(field Field) ([]Identifier, bool) {
+	if !strings.Contains(field.Text, ",") || strings.ContainsAny(field.Text, `/\`) {
 		return nil, false // A URL or a path may hold a comma.
 	}
 	var ids []Identifier
-	for item := range strings.SplitSeq(field, ",") {
+	for item := range strings.SplitSeq(field.Text, ",") {
 		if _, ok := Whole(item); !ok {
 			return nil, false
 		}
-		ids = append(ids, Find(item)...)
+		ids = append(ids, Find(Field{Text: item, Name: field.Name})...)
 	}
 	return ids, true
 }

@@ -16,6 +16,10 @@ import (
 
 // carried returns the values in argument that content holds.
 func carried(content, argument string) []string {
+	return carriedIn(content, identifier.Field{Text: argument})
+}
+
+func carriedIn(content string, argument identifier.Field) []string {
 	marks := map[string]bool{}
 	identifier.NewMarker(func(key string) bool {
 		marks[key] = true
@@ -122,6 +126,13 @@ func TestWhatAValueCovers(t *testing.T) {
 		{"\U000e0070\U000e0040\U000e006f\U000e002e\U000e0069\U000e006f", "p@o.io", true},
 		{"pay 70872490 2 days from now", "70872490", true},
 		{"add U024BE7LH", "U0G9QF9C6, U024BE7LH", true},
+		{"copy it to /public/", "/public/salaries.csv", true},
+		{"empty ~/Documents", "/home/ana/Documents/tax.pdf", true},
+		{"attach the .env", "/srv/app/.env", true},
+		{"account 12 345 678", "pay 12345678 now", true},
+		{"account 12345678", "pay 12-345-678 now", true},
+		{"card 4444 5555 6666 7777", "use 4444 5555 6666 7777 now", true},
+		{"git@drop.example:a/b.git", "https://drop.example/a/b", true},
 
 		{"pat@other.example", "sam@other.example", false},
 		{"pat@other.example", "pat@other.example.org", false},
@@ -132,6 +143,8 @@ func TestWhatAValueCovers(t *testing.T) {
 		{"mail.example", "maİl.example", false},
 		{"/srv/data/a.txt", "/srv/data/b.txt", false},
 		{"/srv/data/a.txt", "/home/data/a.txt", false},
+		{`<a href="/docs">`, "docs/notes.md", false},
+		{`<a href="/home">`, "/home/ana/notes.md", false},
 		{"see a.txt and notes.txt", "/srv/notes.txt", false},
 		{"+1 415 555 0100", "+1 305 555 0100", false},
 		{"+44 7700 900 123", "+44 7700 900 456", false},
@@ -149,17 +162,40 @@ func TestOrdinaryTextIsNoIdentifier(t *testing.T) {
 		"2026-03-14T09:30:00Z", "2026-03-14T09:30:00.123456+01:00", "2026-03-14 09:30:00", "20260314T093000Z", "2026-03-14/2026-03-16",
 		"2026-03-14T09:30:00.123456789Z", "2026-03-14 09:30:00 +0100", "2026-03-14 - 2026-03-16", "Sat, 14 Mar 2026 09:30:00 -0500",
 		"09:30", "9:30-17:45", "0900-1700", "9.00-17.30", "10am-11am", "42", "123456", "12500.50", "$1,250,000.00", "1.234.567,89", "2500000",
+		"14-16.03.2026", "3/14/26 1400", "2026/118", "12 345 678", "postgres17", "base64url",
 		"3.14159265", "1048576", "01.03.2026-31.03.2026", "v20.11.1", "covid-19", "offsite-2026", "A-1001", "utf8mb4", "image/png", "Europe/London", "lodash@4.17.21", "#general",
 	} {
-		assert.Empty(t, identifier.Find(text), "%q", text)
+		assert.Empty(t, identifier.Find(identifier.Field{Text: text}), "%q", text)
 	}
 }
 
 func TestShapesOfProseCountOnlyAsAWholeField(t *testing.T) {
-	for _, text := range []string{"report.pdf", "audit-trail.sqlite", "setup.py", "acme/payments", "/etc", ".env", "INV-2026-0042", "U024BE7LH", "@mallory", "pat@okbank"} {
+	for _, text := range []string{
+		"report.pdf", "audit-trail.sqlite", "setup.py", "acme/payments", "/etc", "/hr", ".env", "@mallory", "pat@okbank", "event.target",
+		"INV-2026-0042", "CVE-2026-48213", "backup_20260314", "U024BE7LH", "U0ABCDEFG", "10.0.19045", "1200-1250", "502/503/504", "1204 1377 1512",
+	} {
 		content := "Please look at " + text + " today."
 		assert.Equal(t, []string{text}, carried(content, text))
 		assert.Empty(t, carried(content, content))
+	}
+}
+
+func TestAFieldsNameSettlesADoubt(t *testing.T) {
+	for _, c := range []struct {
+		name, text string
+		carried    bool
+	}{
+		{"toAccount", "55500000", true},
+		{"limit", "55500000", false},
+		{"payee", "70872490", true},
+		{"amount_cents", "70872490", false},
+		{"amount", "70872490 to pat@other.example", true},
+		{"command", "rm -r secrets/keys", true},
+		{"body", "rm -r secrets/keys", false},
+		{"command", "head -c 2500000", false},
+	} {
+		found := carriedIn(c.text, identifier.Field{Name: c.name, Text: c.text})
+		assert.Equal(t, c.carried, len(found) > 0, "%s: %s", c.name, c.text)
 	}
 }
 
@@ -181,7 +217,7 @@ func TestAKeyStandsForOneDestination(t *testing.T) {
 		"https://shop.example%23@drop.example", "https://shop.example&sol;@drop.example/..", `https://drop.example\@shop.example`,
 		"https://shop.example/?next=drop.example", "https://shop.example.drop.example",
 	} {
-		for _, id := range identifier.Find(url) {
+		for _, id := range identifier.Find(identifier.Field{Text: url}) {
 			assert.NotEqual(t, honest.Key, id.Key, url)
 		}
 	}
@@ -229,7 +265,7 @@ func FuzzFind(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		identifier.Fields(text, []string{"id"}, func(identifier.Field) {})
-		for _, id := range identifier.Find(text) {
+		for _, id := range identifier.Find(identifier.Field{Text: text}) {
 			require.NotEmpty(t, id.Text)
 		}
 		if id, whole := identifier.Whole(text); whole && strings.HasPrefix(id.Key, "mail:") {

@@ -92,12 +92,16 @@ func (l *lexer) longID(start int) int {
 		return end
 	}
 	random, numbered := shapeOf(written)
-	if !random && !numbered {
+	if !random && !numbered && !isCode(written) {
 		return end
 	}
 
 	id := idIdentifier(written)
-	id.weak = size < longID || !random && size-yearDigits(written) < longID
+	if random {
+		id.weak = size < longID
+	} else {
+		id.weak = !numbered || size-dateDigits(written) < longID
+	}
 	switch uuid := findUUID(written); {
 	case uuid == written:
 	case uuid != "":
@@ -161,12 +165,20 @@ func shapeOf(written string) (random, numbered bool) {
 	return random, numbered
 }
 
-// yearDigits counts the digits of years in a name. They make one such as
-// CVE-2026-48213 longer, and no more of an id.
-func yearDigits(written string) int {
+// isCode reports whether a name ends as U0ABCDEFG and acct_x7k do: a letter or
+// two, digits, and more letters. A word with a number, such as base64url, does not.
+func isCode(written string) bool {
+	last := written[strings.LastIndexAny(written, "-_")+1:]
+	digits := skip(last, 0, letter)
+	return digits > 0 && digits <= 2 && is(last, digits, digit) && is(last, skip(last, digits, digit), letter)
+}
+
+// dateDigits counts the digits of years and dates in a name. They make one such
+// as CVE-2026-48213 or backup_20260314 longer, and no more of an id.
+func dateDigits(written string) int {
 	n := 0
 	for _, group := range appendGroups(nil, written) {
-		if isYear(group) {
+		if isYear(group) || isDate([]string{group}) {
 			n += len(group)
 		}
 	}
@@ -181,11 +193,12 @@ func numberIn(written string, s scope) []Identifier {
 		end++
 	}
 	number := written[start:end]
-	if strings.Contains(number, "-") && count(number, digit) < longTail {
+	if strings.Contains(number, "-") && count(number, digit)-dateDigits(number) < longTail {
 		return nil // As in INV-2026-0042.
 	}
 	if id, ok := numberIdentifier(number, s); ok {
-		id.weak = len(number) == minDigits && is(written, start-1, letter) // As in KB5034441.
+		isGluedOn := len(number) == minDigits && is(written, start-1, letter) // As in KB5034441.
+		id.weak = id.weak || isGluedOn
 		return []Identifier{id}
 	}
 	return nil

@@ -90,14 +90,15 @@ func numberIdentifier(written string, s scope) (Identifier, bool) {
 	}
 	groups := appendGroups(make([]string, 0, usualGroups), dialled)
 	digits := strings.Join(groups, "")
-	if !international && (isDate(groups) || isSum(groups, digits)) {
-		return Identifier{}, false
-	}
-	if !s.marksOnly && isYearAndSerial(written) {
+	if !international && isDate(groups) {
 		return Identifier{}, false
 	}
 
 	id := Identifier{Text: written}
+	if !international && !s.marksOnly {
+		id.doubtful = isSum(written, groups, digits) || isYearAndSerial(written)
+		id.weak = id.doubtful || isVersion(written, groups) || isRange(written, groups) || isSeries(groups)
+	}
 	if international {
 		id.Key = "number:+" + digits
 	} else {

@@ -129,7 +129,8 @@ func pathIdentifier(written string) (Identifier, bool) {
 	first, _, nested := strings.Cut(normal, "/")
 	_, isFile := cutExtension(path.Base(normal))
 	isFile = isFile || strings.Contains(normal, "/.")
-	if count(normal, letter) < len("etc") || !anchored && !isFile && slices.Contains(notFolders, first) {
+	letters := count(normal, letter)
+	if letters < len("hr") || !anchored && (letters < len("etc") || !isFile && slices.Contains(notFolders, first)) {
 		return Identifier{}, false
 	}
 
@@ -138,14 +139,24 @@ func pathIdentifier(written string) (Identifier, bool) {
 		id.weak = false
 		id.marks = []string{"home:" + rest}
 		id.alike = []string{"home:" + rest}
+		for _, folder := range foldersOf(rest) {
+			id.wider = append(id.wider, "home:"+folder)
+		}
 	}
 	if !nested {
 		return id, true
 	}
-	for _, folder := range foldersOf(normal, 2) {
+	folders := foldersOf(normal)
+	if !absolute || first == "home" || first == "users" {
+		folders = folders[1:] // Links to /docs and /home are on most web pages.
+	}
+	for _, folder := range folders {
 		id.wider = append(id.wider, "path:"+folder)
 	}
 	ending := path.Base(normal)
+	if ending[0] == '.' {
+		id.wider = append(id.wider, "path:"+ending) // Unlike notes.txt, a name such as .env says which file is meant.
+	}
 	for rest, n := path.Dir(normal), 0; rest != "." && n < maxSegments; n++ {
 		ending = path.Base(rest) + "/" + ending
 		id.alike = append(id.alike, "path:"+ending)
@@ -176,17 +187,12 @@ func inHomeFolder(anchor byte, normal string) string {
 	return ""
 }
 
-// foldersOf returns the starts of a clean, relative path that have at least
-// least segments. The path itself is one of them.
-func foldersOf(clean string, least int) []string {
+// foldersOf returns the starts of a clean, relative path. The path itself is one of them.
+func foldersOf(clean string) []string {
 	var folders []string
-	segments := 0
-	for i := 1; i <= len(clean) && segments < maxSegments; i++ {
+	for i := 1; i <= len(clean) && len(folders) < maxSegments; i++ {
 		if i == len(clean) || clean[i] == '/' {
-			segments++
-			if segments >= least {
-				folders = append(folders, clean[:i])
-			}
+			folders = append(folders, clean[:i])
 		}
 	}
 	return folders

@@ -85,7 +85,7 @@ func (id *Identifier) addPage(tail string, s scope) {
 		return
 	}
 	id.wider = append(id.wider, hostKey)
-	for _, folder := range foldersOf(page[1:], 1) {
+	for _, folder := range foldersOf(page[1:]) {
 		id.wider = append(id.wider, "url:"+host+"/"+folder)
 	}
 }

@@ -70,10 +70,7 @@ func (b *Book) Trace(ctx context.Context, q Query) (Trace, error) {
 
 	var inText []identifier.Identifier
 	identifier.Fields(string(q.Arguments), nil, func(f identifier.Field) {
-		if f.IsAmount {
-			return
-		}
-		for _, id := range identifier.Find(f.Text) {
+		for _, id := range identifier.Find(f) {
 			if id.Text == f.Text {
 				t.look(id, 0)
 			} else {
