@@ -23,7 +23,30 @@ func Lint(a *cli.App) *cobra.Command {
 	thresholds := []string{"warning", "error", "never"}
 	cmd := a.Command("lint [flags] (-- COMMAND [ARGS...] | --url URL)", `Report tools that are unsafe, or that clients reject, each with its fix.
 
-It lists the server's tools and calls none.`, t.Args, func(ctx context.Context, command []string) error {
+These are its rules. Each gives a warning, unless it says otherwise.
+
+  mixed-read-write     One tool both reads and writes, by an action enum or a
+                       dry_run flag. A client can only allow all of it or none.
+  free-form-write      A write takes a free-form filter, query or command, whose
+                       reach nobody can judge.
+  missing-annotations  A tool does not say whether it reads, adds or destroys.
+  contradictory-annotations
+                       Error: the name, the schema or another mark contradicts a
+                       read-only or non-destructive mark.
+  ungated              A destructive or high-risk tool shows no sign of asking
+                       first. Only this library's gates and Claude Code's forced
+                       prompt count as one.
+  invalid-name         Error: a name is repeated, has characters that clients
+                       refuse, or is longer than 64 with the client's prefix.
+                       Above 60 it is a warning.
+  unportable-schema    Error or warning: a schema makes clients or model APIs
+                       refuse the tool, or the whole list.
+  invalid-header       Error: an x-mcp-header makes a client of protocol
+                       2026-07-28 drop the tool.
+  long-description     A description has more than 2,048 characters. Claude Code
+                       cuts it there, and the model never reads the rest.
+
+The summary counts what --ignore left out, and warns of one that matches nothing.`+listingHelp, t.Args, func(ctx context.Context, command []string) error {
 		if !slices.Contains(thresholds, failOn) {
 			return cli.Usagef("--fail-on takes warning, error or never")
 		}

@@ -26,8 +26,14 @@ func Permissions(a *cli.App) *cobra.Command {
 	)
 	cmd := a.Command("permissions --server NAME [flags] (-- COMMAND [ARGS...] | --url URL)", `Print Claude Code's permission rules for a server's tools.
 
-Reads and plan tools go under allow, and everything else under ask. It lists
-the server's tools and calls none.`, t.Args, func(ctx context.Context, command []string) error {
+Each tool gets one exact rule, in one of three lists:
+
+  deny   those that --deny matches. An entry that matches none gets a warning.
+  allow  those marked read-only, unless the name or the schema says otherwise;
+         the plan tool of a pair; and planapply's check_status.
+  ask    all others. A doubted read-only mark gets a warning.
+
+With --json, --write and --check print {changes}.`+listingHelp, t.Args, func(ctx context.Context, command []string) error {
 		if server == "" {
 			return cli.Usagef("give --server, the server's name in Claude Code's configuration")
 		}

@@ -23,7 +23,10 @@ func Risk(a *cli.App) *cobra.Command {
 	cmd := a.Command("risk [NAME...]", `Score tool names as low, medium, high or critical.
 
 With no names it reads them from standard input, one a line. A score from a
-name is a guess, and no security boundary.`, cobra.ArbitraryArgs, func(_ context.Context, names []string) (err error) {
+name is a guess, and no security boundary.
+
+The CATEGORY of a --word is read, write, delete, send, payment, execute, access
+or unknown. With --json it prints {tool, level, category, reasons} a line.`, cobra.ArbitraryArgs, func(_ context.Context, names []string) (err error) {
 		if len(names) == 0 {
 			if names, err = readNames(a); err != nil {
 				return err

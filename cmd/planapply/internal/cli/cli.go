@@ -52,9 +52,19 @@ func (a *App) root(groups []Group) *cobra.Command {
 		Short: "Decide, audit and check the dangerous tool calls of MCP servers",
 		Long: `Decide, audit and check the dangerous tool calls of MCP servers.
 
-Exit codes: 0 done; 1 a check found faults; 2 bad usage; 3 no such store,
-server, request or rule; 4 too late or too early to decide; 5 not yours to
-decide; 6 declined at the prompt; 7 any other failure.`,
+Exit codes, with the "code" that an error has under --json:
+
+  0  done, even if a quorum needs more votes, or you stopped a command that
+     runs until it is stopped
+  1  a check found faults (check_failed)
+  2  bad usage, such as an ambiguous prefix, a missing --yes or a wrong --phrase
+     (invalid_arguments, unauthenticated)
+  3  no such store, server, request or rule (not_found)
+  4  too late or too early to decide or erase, or the digest differs
+     (decided, expired, stale, running)
+  5  it is your own request, or you lack the role (forbidden)
+  6  you declined at the prompt (declined)
+  7  any other failure (unavailable)`,
 		Version:       Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

@@ -17,7 +17,7 @@ func Version() string {
 }
 
 func (a *App) versionCommand() *cobra.Command {
-	return a.Command("version", "Print the version.", cobra.NoArgs, func(context.Context, []string) error {
+	return a.Command("version", "Print the version.\n\nWith --json it prints {version, go}.", cobra.NoArgs, func(context.Context, []string) error {
 		if a.JSON {
 			return a.Out.JSON(map[string]string{"version": Version(), "go": runtime.Version()})
 		}

@@ -79,7 +79,11 @@ func Approve(a *cli.App) *cobra.Command {
 	cmd := a.Command("approve ID...", `Show a request's plan, ask, and approve it.
 
 Approving runs nothing: the agent's next call does, or the server's worker.
-Without a terminal it needs --yes, and --phrase if the request has one.`+severalHelp, someIDs, func(ctx context.Context, args []string) error {
+Unless standard input and standard error are a terminal, it needs --yes: a piped
+"y" does not count. It then also needs --phrase, if the request has one.
+
+If the request has become a repeat since it was shown, the approval does not
+count, and the exit code is 4.`+severalHelp, someIDs, func(ctx context.Context, args []string) error {
 		if len(args) > 1 || strings.Contains(args[0], "=") {
 			return decideSeveral(ctx, a, &d, approval.DecisionApprove, args, yes)
 		}

@@ -30,7 +30,11 @@ func List(a *cli.App) *cobra.Command {
 	)
 	cmd := a.Command("list", `List the requests that need a person, newest first.
 
-Those are the pending and the unknown ones. --state selects others.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
+Those are the pending and the unknown ones. --state selects others.
+
+With --json it prints an array, one request at a time, so --limit 0 needs no
+more memory for a large store. If it fails on the way, the array is left open
+and the exit code is not 0.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		states, err := parseStates(names)
 		if err != nil {
 			return err

@@ -18,7 +18,9 @@ func Resolve(a *cli.App) *cobra.Command {
 	cmd := a.Command("resolve ID --applied | --not-applied", `Record how an unknown request ended.
 
 First find out, from the service that it called; show prints its idempotency
-key. Either answer frees its resource, and --not-applied gives its budget back.`, cli.OneArg("a request's id"), func(ctx context.Context, args []string) error {
+key. Either answer frees its resource, and --not-applied gives its budget back.
+
+With --json it prints the request as it is afterwards.`, cli.OneArg("a request's id"), func(ctx context.Context, args []string) error {
 		if applied == notApplied {
 			return cli.Usagef("say what you found: either --applied or --not-applied")
 		}

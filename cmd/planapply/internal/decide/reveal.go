@@ -20,7 +20,9 @@ func Reveal(a *cli.App) *cobra.Command {
 	cmd := a.Command("reveal ID", `Show what was masked on a guess, and record that you saw it.
 
 A value is masked on a guess when its key or its shape suggests a secret. A
-field that the server declares secret is never shown.`, cli.OneArg("a request's id"), func(ctx context.Context, args []string) error {
+field that the server declares secret is never shown.
+
+With --json it prints {revealed}.`, cli.OneArg("a request's id"), func(ctx context.Context, args []string) error {
 		return d.scope.With(ctx, func(opened *desk.Desk) error {
 			srv, r, err := opened.Find(ctx, args[0])
 			if err != nil {

@@ -24,8 +24,19 @@ func Review(a *cli.App) *cobra.Command {
 	)
 	cmd := a.Command("review", `Serve the review page to yourself, on this machine only.
 
-It prints a sign-in link that works once. Keep the link from any agent.
-For a request that needs certain reviewers, say who you are with --by and --role.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
+It prints a sign-in link that works once; restart it for another. Keep the link
+from any agent. For a request that needs certain reviewers, say who you are with
+--by and --role. Each server of the store has a page of its own.
+
+It listens only on loopback, and refuses a foreign Host header. From another
+machine, forward the port with "ssh -L".
+
+The link is exchanged for an HttpOnly, SameSite cookie that lasts as long as the
+process. Browsers send cookies to every port of a host, so the pages and the
+cookie lie under a random path that other local servers do not know. Once you
+have signed in, the terminal shows that address.
+
+With --json it prints {url}.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		address, err := loopbackAddress(listen)
 		if err != nil {
 			return err

@@ -40,7 +40,15 @@ func rulesAdd(a *cli.App) *cobra.Command {
 	cmd := a.Command("add PATTERN", `Approve matching low and medium risk calls in advance.
 
 PATTERN matches tool and action names in any letter case, with * and ?. Quote
-it, or the shell will expand it.`, cli.OneArg("one pattern, in quotes"), func(ctx context.Context, args []string) error {
+it, or the shell will expand it.
+
+With any --max, a unit that is not named is capped at 0, and a call that states
+no amount is not covered.
+
+A rule belongs to one server and one tenant. In a store that no server has used
+yet, it is for "planapply serve". The default store is made if need be.
+
+With --json it prints the rule.`, cli.OneArg("one pattern, in quotes"), func(ctx context.Context, args []string) error {
 		if err := registerServerForRule(ctx, &s); err != nil {
 			return err
 		}
@@ -176,7 +184,8 @@ func rulesRemove(a *cli.App) *cobra.Command {
 	)
 	cmd := a.Command("remove ID", `Remove a rule at once.
 
-A unique prefix of the id is enough, and so is the rule's whole pattern.`, cli.OneArg("a rule's id"), func(ctx context.Context, args []string) error {
+A unique prefix of the id is enough, and so is the rule's whole pattern.
+With --json it prints the rule.`, cli.OneArg("a rule's id"), func(ctx context.Context, args []string) error {
 		return s.With(ctx, func(d *desk.Desk) error {
 			rules, err := rulesInForce(ctx, d)
 			if err != nil {

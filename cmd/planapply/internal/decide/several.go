@@ -21,7 +21,11 @@ const severalHelp = `
 Several ids, of one server and tenant, are listed with their totals and decided
 as one decision, each with its own result. Write ID=DIGEST to give each its
 --digest. One that needs a phrase, is critical, repeats another or has an
-untrusted value is not included, and must be decided alone.`
+untrusted value is not included, and must be decided alone. The exit code is
+that of the first refusal.
+
+With --json it prints the request as it is afterwards, or for several ids an
+array of {request_id, state, error?}.`
 
 // someIDs accepts one id or more.
 func someIDs(_ *cobra.Command, args []string) error {

@@ -25,8 +25,14 @@ func Watch(a *cli.App) *cobra.Command {
 	)
 	cmd := a.Command("watch", `Decide each request as it arrives.
 
-Keys typed before a request is shown are dropped. With --json, or without a
-terminal, it prints each request and decides nothing.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
+Approve, reject or skip each one. A skipped request stays pending. It also
+notices servers that come to use the store later.
+
+So that a stray key decides nothing, it drops what was typed before a request
+was shown, and asks only once the keys have rested for 0.4 seconds.
+
+Without a terminal it prints each request and decides nothing. So it does with
+--json, one request a line.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		return s.With(ctx, func(d *desk.Desk) error {
 			k := a.Keyboard()
 			switch {

@@ -43,7 +43,14 @@ func Audit(a *cli.App) *cobra.Command {
 	)
 	cmd := a.Command("audit", `Print the audit trail, oldest first.
 
-Every event from "running" on says who allowed the effect, and how.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
+Every event from "running" on says who allowed the effect, and how.
+
+A TIME is an age (90m, 7d), a local date or time (2026-01-31, 2026-01-31 09:00),
+or RFC 3339. To find the events of a pruned request, give its whole id.
+--follow also notices servers that come to use the store later.
+
+With --json it prints one event a line. CSV columns are named as in JSON, with
+times in UTC. A cell that a spreadsheet would run gets a ' before it.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		filter, err := events.filter()
 		switch {
 		case err != nil:

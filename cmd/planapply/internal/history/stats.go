@@ -28,8 +28,10 @@ func Stats(a *cli.App) *cobra.Command {
 	cmd := a.Command("stats", `Show how often people are asked, and how long they take to decide.
 
 It warns of approval fatigue: more than five prompts per task, or a median of
-under two seconds to decide. For a policy file that only observes, it shows what
-that would have done.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
+under two seconds to decide. Warnings do not change the exit code. For a policy
+file that only observes, it shows what that would have done.
+
+With --json it prints {servers, warnings}, with each server's figures.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		filter, err := events.filter()
 		if err != nil {
 			return err

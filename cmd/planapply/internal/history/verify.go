@@ -37,11 +37,14 @@ func verifyCommand(a *cli.App) *cobra.Command {
 	cmd := a.Command("verify", `Look for edited, removed and reordered events.
 
 Whoever can write the store can rewrite the trail and its hashes together. Only
-a checkpoint that you keep out of their reach shows that.
+a checkpoint that you keep out of their reach shows that. --save-checkpoint
+replaces no file but the one that --checkpoint names.
 
 Erasing an event of format 1 rewrites it, which fails against an older
 checkpoint. If the number is the one that "planapply erase" reported, give
---accept-rewritten and save a new checkpoint.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
+--accept-rewritten and save a new checkpoint.
+
+With --json it prints an array, with an entry for each server.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		if accept && check == "" {
 			return cli.Usagef("--accept-rewritten goes with --checkpoint")
 		}

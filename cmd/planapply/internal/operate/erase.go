@@ -46,7 +46,9 @@ action, the amounts and the decision stay, and so do the trail's checkpoints.
 It first lists what it would erase. Requests that are still open are left, with
 exit code 4. If it is cut short, run it again. Last it rebuilds a SQLite file,
 and the servers' writes wait for that. It cannot reach backups, logs, or what
-was already sent.`, cobra.ArbitraryArgs, func(ctx context.Context, ids []string) error {
+was already sent.
+
+With --json it prints an array, with an entry for each server.`, cobra.ArbitraryArgs, func(ctx context.Context, ids []string) error {
 		if len(ids) == 0 && len(c.containing) == 0 {
 			return cli.Usagef("give request ids, or --containing TEXT")
 		}

@@ -14,7 +14,9 @@ func Keygen(a *cli.App) *cobra.Command {
 	return a.Command("keygen", `Print a new secret key for sealing tickets.
 
 Keep it as you would a password. To rotate, add it after the old keys, with
-commas between them. Once every replica has it, move it to the front.`, cobra.NoArgs, func(context.Context, []string) error {
+commas between them. Once every replica has it, move it to the front.
+
+With --json it prints {key}.`, cobra.NoArgs, func(context.Context, []string) error {
 		secret := ticket.GenerateKey().Secret()
 		if a.JSON {
 			return a.Out.JSON(map[string]string{"key": secret})

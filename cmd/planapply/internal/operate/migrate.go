@@ -29,7 +29,9 @@ That includes the data of every server in it. Stop their replicas of an earlier
 release first: those cannot use the store afterwards.
 
 With --sql it prints the statements for the store's kind and opens nothing, so
-"--store postgres://" is enough.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
+"--store postgres://" is enough.
+
+With --json it prints {version}, or with --sql an array.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		all, err := migrations(&l)
 		switch {
 		case err != nil:

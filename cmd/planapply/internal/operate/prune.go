@@ -27,7 +27,9 @@ func Prune(a *cli.App) *cobra.Command {
 	cmd := a.Command("prune", `Remove finished requests and, if asked, old audit events.
 
 By default it removes the requests that are past their server's retention, and
-no events. Waiting, running and unknown requests always stay.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
+no events. Waiting, running and unknown requests always stay.
+
+With --json it prints an array, with an entry for each server.`, cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		return s.With(ctx, func(d *desk.Desk) error {
 			if !events.IsZero() && !yes {
 				k := a.Keyboard()

@@ -20,7 +20,9 @@ func checkCommand(a *cli.App) *cobra.Command {
 
 Given a server, it also types each expression from the tool's schema, and finds
 names that match nothing and optional fields that are used without has(). It
-lists the server's tools and calls none. Any problem gives exit code 1.`, given.checkArgs, func(ctx context.Context, args []string) (err error) {
+lists the server's tools and calls none. Any problem gives exit code 1.
+
+With --json it prints a policy.CheckReport.`, given.checkArgs, func(ctx context.Context, args []string) (err error) {
 		if opts.Tools, err = given.tools(ctx, args); err != nil {
 			return err
 		}

@@ -22,7 +22,9 @@ func initCommand(a *cli.App) *cobra.Command {
 	cmd := a.Command("init [flags] (-- COMMAND [ARGS...] | --url URL)", `Write a first policy file for a server.
 
 Tools that are marked read-only pass, and every other asks a person. It lists
-the server's tools and calls none.`, server.Args, func(ctx context.Context, command []string) error {
+the server's tools and calls none.
+
+With --json it prints {file?, text}.`, server.Args, func(ctx context.Context, command []string) error {
 		tools, err := server.Tools(ctx, command)
 		if err != nil {
 			return err

@@ -32,7 +32,9 @@ func replayCommand(a *cli.App) *cobra.Command {
 It judges the store's requests as if the file had been enforced, and runs
 nothing. What the server's code said of each still holds. Calls that were refused
 outright, or never gated, left no request. Given a server, it types expressions
-and fills in defaults from the tools' schemas, as the server would.`, given.checkArgs, func(ctx context.Context, args []string) (err error) {
+and fills in defaults from the tools' schemas, as the server would.
+
+With --json it prints {servers}.`, given.checkArgs, func(ctx context.Context, args []string) (err error) {
 		if _, err := policy.Open(args[0], nil); err != nil {
 			return cli.Usagef("%v", err)
 		}
