@@ -63,7 +63,8 @@ type Facts struct {
 // A Claim is a model's account of its own call. It can raise a score, and can
 // never lower one.
 type Claim struct {
-	// Category is free text, such as "financial" or "deletes data".
+	// Category is free text, such as "financial" or "deletes data". Text that is
+	// not understood counts as medium.
 	Category string `json:"category,omitempty"`
 	// Cost is in US dollars. Its sign is ignored.
 	Cost float64 `json:"cost,omitempty"`

@@ -1,13 +1,17 @@
-// Package risk scores a tool call as low, medium, high or critical with
-// [Assess], and says why in words that a person can read.
+// Package risk scores a tool call as low, medium, high or critical, and says why
+// in words that a person can read. Call [Assess] with the tool's name and what
+// you know of the call:
 //
-// It asks three questions, and the worst answer decides: can the call be
-// undone, how far does it reach, and did its arguments come from content that
-// the model read? A tool's author answers them in [Facts]. What the author
-// leaves open is guessed from the English words of the tool's name.
+//	a := risk.Assess("refund_order", risk.Facts{Cost: 900}, nil)
+//	fmt.Println(a.Level, a.Reasons)
 //
-// A guess is a default and no security boundary: a name can lie. The
-// vocabulary and the wording of reasons may improve between releases.
+// It asks three questions, and the worst answer decides: can the call be undone,
+// how far does it reach, and did its arguments come from content that the model
+// read? A tool's author answers them in [Facts]. What the author leaves open is
+// guessed from the English words of the tool's name.
+//
+// A guess is a default and no security boundary: a name can lie. The vocabulary
+// and the wording of reasons may improve between releases.
 package risk
 
 import (
@@ -28,10 +32,10 @@ type Assessment struct {
 
 // Options adjust [Assess]. Nil is the same as the zero value.
 type Options struct {
-	// Words gives a category to words or phrases of your own, in any letter
-	// case or naming style: {"shred": Delete, "write off": Payment}. They
-	// replace the built-in meaning. A name that only reads one of them, such as
-	// get_write_off, is still a read.
+	// Words gives a category to words or phrases of your own, in any letter case or
+	// naming style: {"shred": Delete, "write off": Payment}. They replace the
+	// built-in meaning, and count as a verb or as the object of a change. A name that
+	// only reads one of them, such as get_write_off, is still a read.
 	Words map[string]Category
 }
 
@@ -41,10 +45,43 @@ const (
 	highCost, criticalCost                    = 100, 10_000
 )
 
-// Assess scores one call of the tool or action with the given name, which may
-// be in any naming style, or free text from a model. A name that is unknown,
-// disguised or too long is never low on its own. Assess is a pure function,
-// safe for concurrent use.
+// Assess scores one call of the tool or action with the given name. It is a pure
+// function, safe for concurrent use. opts may be nil.
+//
+// What facts leave open is guessed from the name, which may be in any naming
+// style, or free text from a model. It is split into words, and the verb is found
+// by its place among them:
+//
+//   - Whole words count, wherever they sit: user_delete is high, and list_skills
+//     low.
+//   - A word that may be a noun is one when a reading verb governs it:
+//     refund_order is high, and get_refund low.
+//   - A noun that comes first stays one before "get", or before a final "list" or
+//     "search": blog_post_list is low, and blog_post high.
+//   - Where the order allows both a read and a change, the name is medium:
+//     file_share_list, email_templates.
+//   - Of several verbs the worst decides: list_then_purge is high.
+//   - The object can make a mild verb grave: create_refund and update_password
+//     are high. So are writes that are hard to take back: merge_branch,
+//     restart_server.
+//   - A word of wide reach adds a level to a change, and so does deleting a whole
+//     container: insert_many is high, and drop_database critical.
+//   - A name with no verb is a read if it ends in a report or asks about a job:
+//     disk_usage, build_status. So is a plural after a word such as "recent", or
+//     after known nouns alone: recent_orders, console_messages.
+//   - Some verbs read or write by their object: convert_time is low, and
+//     convert_lead medium.
+//   - A read is medium if it may leave a file behind, may reveal a secret, or is
+//     a query in a language that can write: export_contacts, get_password,
+//     sql_query.
+//   - Anything else is unknown, and medium: frobnicate, open_account.
+//
+// A character outside ASCII makes a name at least medium. Invisible characters,
+// Latin mixed with look-alike letters, or more than 256 bytes make it at least
+// high.
+//
+// A verb that the vocabulary lacks can pass for a product's name when a reading
+// word follows, so zorp_status is low. Add such verbs to [Options.Words].
 func Assess(name string, facts Facts, opts *Options) Assessment {
 	var buf [12]word
 	text, odd := plain(name)
