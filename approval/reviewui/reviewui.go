@@ -1,10 +1,3 @@
-// Package reviewui serves the page on which people approve and reject
-// requests, and a JSON API for the same reads and decisions.
-//
-// Mount the handler that [New] returns under any prefix of your server. A
-// request's page is BASE/requests/ID, and the API is under BASE/api/v1. The
-// pages load nothing from anywhere else and work with scripts off. Routes, JSON
-// fields and error codes stay compatible; the HTML may change.
 package reviewui
 
 import (
@@ -29,17 +22,18 @@ type Options struct {
 	// a path from the root. The page that they wanted is added as the query
 	// parameter "next". By default they are only told to sign in.
 	SignInURL string
-	// AllTenants shows everyone who signs in every tenant's requests, including
-	// those that CanReview would hide, and lets them decide as a member of each
-	// tenant. It is for a server's operator.
+	// AllTenants is for a server's operator. It shows everyone who signs in every
+	// tenant's requests, including those that CanReview would hide, and lets them
+	// decide as a member of each tenant. Quorums, roles and CanReview still bind
+	// those decisions.
 	AllTenants bool
 
 	// Title heads every page. The default is "Approvals".
 	Title string
-	// Location is the time zone of the pages. By default it is the browser's,
-	// or UTC with scripts off.
+	// Location is the time zone of the pages, and of the history's days. By default
+	// it is the browser's, or UTC with scripts off.
 	Location *time.Location
-	// FormatAmount words an amount of a unit, or returns "" for the default:
+	// FormatAmount formats an amount of a unit, or returns "" for the default:
 	// "1,200 rows", and "£12.00" for the units usd_cents, eur_cents, gbp_cents,
 	// gbp_pence and pence.
 	FormatAmount func(unit string, amount int64) string
@@ -51,15 +45,23 @@ type Options struct {
 	RoleHelp string
 }
 
-// New returns the review page and API of gate. opts may be nil.
+// New returns the review page and API of gate. opts may be nil. It panics, naming
+// the cause, if gate or authenticate is nil or an option is malformed.
 //
-// authenticate is called for each HTTP request, and says which person made it.
-// It must not accept a credential that the agent holds. An error means signed
-// out, unless it is [approval.ErrForbidden] (not a reviewer) or
-// [approval.ErrUnavailable] (cannot tell just now); its text is never shown.
+// authenticate is called for each HTTP request, and says which person made it. It
+// must not accept a credential that the agent holds, and must give a person the
+// ID and tenant that they have as a caller. An error means signed out, unless it
+// is [approval.ErrForbidden] (not a reviewer) or [approval.ErrUnavailable]
+// (cannot tell just now). Its text is never shown.
 //
-// New panics, naming the cause, if gate or authenticate is nil or an option is
-// malformed.
+// Links and redirects are relative, so any prefix works, with [http.StripPrefix]
+// or without. A prefix that contains api/v1 needs a plain [http.ServeMux] pattern
+// or StripPrefix.
+//
+// A reverse proxy should pass on the browser's Host. X-Forwarded-Host is not
+// read, and a proxy that rewrites Host takes over the job of checking it. If the
+// proxy removes the prefix, the "next" of [Options.SignInURL] lacks it too, and
+// the proxy must redirect /review to /review/.
 func New(gate *approval.Gate, authenticate func(*http.Request) (approval.Principal, error), opts *Options) http.Handler {
 	if gate == nil || authenticate == nil {
 		panic("reviewui: New needs a gate and a function that authenticates the reviewer")
