@@ -5,11 +5,38 @@
 //	app, err := slack.New(ctx, gate, slack.Options{...})
 //	mux.Handle("/slack", app)
 //
+// The package is tested against a stand-in for Slack, and not against Slack.
+//
+// # Deciding
+//
 // Seeing a button gives nobody the right to press it: [Options.Reviewer] says who
 // a Slack user is, and the gate judges that person as it would on the review
-// page. A request that a message cannot show whole has only a link to that page.
+// page. A click names the digest and the repeat that its message showed. If
+// either has changed, the approval does not count and the message is refreshed. A
+// repeated click counts once.
 //
-// The package is tested against a stand-in for Slack, and not against Slack.
+// A message with buttons shows the whole plan, any preview, a possible repeat and
+// each untrusted value. If that takes more than 40 lines or 2,800 characters, it
+// has only a link to the page. Text from outside is sent with no markup, so it
+// cannot mention anyone or disguise a link.
+//
+// # Delivery
+//
+// Messages are sent in the background, through [approval.Gate.Subscribe]. The
+// store remembers each request's message, so any replica can update it, after a
+// restart too. Apart from answering clicks, a process calls Slack at most once in
+// 1.2 seconds, and waits when Slack asks it to. A request that is decided before
+// its turn is not posted. One that was queued before the app first started is
+// posted only at its next vote or reminder.
+//
+// An update notifies nobody. So a reminder, an approved request that cannot
+// start, and an unknown outcome also get a reply that the channel sees. Erasing a
+// request replaces its message with one that has none of its text.
+//
+// A failure goes to the gate's logger and is tried again, but a message for an
+// archived channel is dropped. The request stays on the review page either way.
+// If Slack's answer to a post is lost, the request is posted again. Both
+// messages' buttons work, and only the second is kept up to date.
 package slack
 
 import (
@@ -43,11 +70,13 @@ type Options struct {
 	// nowhere. Everyone in a channel reads its messages, whatever
 	// [approval.Options.CanReview] says.
 	Channels map[string]string
-	// Reviewer returns the principal of the Slack user who clicked, with their
-	// tenant and roles, or the zero Principal for anyone who may not decide. team
-	// is the id of the user's own workspace, which in a shared channel need not
-	// be yours. Give a person the ID that they have as a caller and on the page,
-	// or a quorum takes them for two people.
+	// Reviewer returns the principal of the Slack user who clicked, with their tenant
+	// and roles, or the zero Principal for anyone who may not decide. Give a person
+	// the ID that they have as a caller and on the page, or a quorum takes them for
+	// two people.
+	//
+	// team is the id of the user's own workspace, which in a shared channel need not
+	// be yours. On Enterprise Grid it may be the organisation's id.
 	Reviewer func(ctx context.Context, team, user string) (approval.Principal, error)
 	// ReviewURL is where the review page is mounted.
 	ReviewURL string

@@ -7,18 +7,36 @@ import (
 	"github.com/planapply/planapply/risk"
 )
 
-// A Message is the JSON body of a delivery. Later releases may add fields and types.
+// A Message is the JSON body of a delivery. Later releases may add fields and
+// types. These types are sent by default:
+//
+//	request.queued     it waits for a reviewer
+//	request.approved   people have given all the approval that it needs, in a form or from the queue
+//	request.rejected   a person rejected it, or the policy did while it was queued
+//	request.expired    its time ran out after it was queued
+//	request.unknown    it started, and nobody knows how it ended
+//	request.resolved   an operator or Reconcile found out: its state is applied or failed
+//
+// [Options.Kinds] can add these:
+//
+//	request.reminder   it has been in the queue for the gate's RemindAfter
+//	request.blocked    it is approved and cannot start; sent once for each cause
+//	request.withdrawn  its caller ended it; without Kinds this comes as request.rejected
+//	request.applied    it ended so, after it was queued, voted on or unknown
+//	request.failed     likewise
+//	request.stale      likewise
 type Message struct {
-	// Type is "request." and the event's kind: queued, approved, rejected, expired,
-	// unknown or resolved, or any of [Options.Kinds].
+	// Type is "request." and the event's kind.
 	Type string `json:"type"`
 	// Timestamp is when it happened, and is the same in every retry.
 	Timestamp time.Time `json:"timestamp"`
 	Data      Data      `json:"data"`
 }
 
-// Data describes the request as it was just after the event. The fields are
-// those of [approval.Event]. Text may come from a model: escape it for display.
+// Data describes the request as it was just after the event. The fields are those
+// of [approval.Event]. Origins has the first five untrusted values; nothing else
+// of the arguments is sent, beyond what the summary quotes. Text may come from a
+// model: escape it for display.
 type Data struct {
 	RequestID string           `json:"request_id"`
 	Server    string           `json:"server"`

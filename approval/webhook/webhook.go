@@ -1,10 +1,11 @@
-// Package webhook tells an HTTP endpoint when a request needs a reviewer, is
-// decided, or becomes unknown, and if asked, how it ended.
+// Package webhook tells an HTTP endpoint what becomes of the requests that need a
+// person. Call [Subscribe] once at start-up:
 //
-// Call [Subscribe] once at start-up. Each [Message] is signed as Standard
-// Webhooks specifies, and sent at least once, in the background and across
-// restarts. It holds no ticket, arguments or plan. [Options.Slack] words it for
-// a Slack incoming webhook instead.
+//	stop, err := webhook.Subscribe(ctx, gate, "https://desk.example.com/hooks", secret, nil)
+//
+// Each [Message] is signed as Standard Webhooks specifies, and sent at least
+// once, in the background and across restarts. It holds no ticket and no plan.
+// With [Options.Slack] it is written for a Slack incoming webhook instead.
 package webhook
 
 import (
@@ -26,8 +27,10 @@ type Options struct {
 	// ReviewURL is where the review page is mounted. Each message then links to
 	// ReviewURL/requests/<id>.
 	ReviewURL string
-	// Slack sends a message for a Slack incoming webhook in place of a
-	// [Message]. The secret may then be empty.
+	// Slack sends a message for a Slack incoming webhook in place of a [Message], at
+	// most one a second, which is Slack's limit. The secret may then be empty. Text
+	// from outside is sent as plain text, with its addresses made unclickable, so it
+	// cannot mention anyone, format anything or make a link.
 	Slack bool
 	// Filter says which events to send. By default all are, of every tenant.
 	Filter func(approval.Event) bool
@@ -59,11 +62,28 @@ func AllKinds() []approval.EventKind {
 	}
 }
 
-// Subscribe posts gate's events to endpoint, an http or https URL, until stop
-// is called or the gate closes. ctx bounds only the set-up. opts may be nil.
+// Subscribe posts gate's events to endpoint, an http or https URL, until stop is
+// called or the gate closes. ctx bounds only the set-up. opts may be nil.
 //
-// secret is "whsec_" and 24 to 64 random bytes in base64. Neither it nor the
-// endpoint is stored, logged or put in an error.
+// secret is "whsec_" and 24 to 64 random bytes in base64. Each delivery has the
+// headers webhook-id, webhook-timestamp and webhook-signature, with v1
+// (HMAC-SHA256) signatures. Neither the secret nor the endpoint is stored, logged
+// or put in an error, and nor is the endpoint's reply.
+//
+// Messages are stored from the first Subscribe until the subscription has not run
+// for 7 days, and one of the replicas sends each. They start in order, but a slow
+// one holds up the next for only a quarter of a second, and eight can be under
+// way.
+//
+// Only a 2xx status within 20 seconds is a success, and redirects are not
+// followed. The pause after a failure starts at 5 seconds and triples, up to an
+// hour. When the tries that [Options.Attempts] allows are used up, the message is
+// dropped and the gate's logger says so.
+//
+// After a Retry-After header, the replica that got it sends nothing for that
+// long, up to a day. A 429, 502 or 504 without one means five seconds. A 410
+// stops the subscription, with an error in the log. Its messages are kept, and a
+// restart tries the endpoint again.
 func Subscribe(ctx context.Context, gate *approval.Gate, endpoint, secret string, opts *Options) (stop func(), err error) {
 	s := &sender{}
 	if opts != nil {
