@@ -9,8 +9,13 @@ import (
 	"time"
 )
 
-// A Ledger remembers which tickets were spent. Every process that redeems the
-// same tickets must share one.
+// A Ledger remembers which tickets were spent, by their ids. Every process that
+// redeems the same tickets must share one. A table with a unique index is enough.
+//
+// Forgetting expired ids leaves a race, in which a ticket opens just in time and
+// reaches the ledger just after its record has gone. Two rules close it:
+// [Ring.Redeem] checks the expiry again when Spend returns, and a ledger with a
+// clock of its own refuses an id that has expired by that clock.
 type Ledger interface {
 	// Spend records id and reports whether it was new, atomically: of any
 	// number of calls with one id, at most one gets true. The id may be

@@ -14,9 +14,12 @@ import (
 	"github.com/planapply/planapply/approval/store"
 )
 
-// Migrations returns every migration for a store in schema, in order; ""
-// means the default of [Options.Schema]. They are the statements that [New]
-// runs, and a released one never changes.
+// Migrations returns every migration for a store in schema, in order; "" means
+// the default of [Options.Schema]. They are the statements that [New] runs, and a
+// released one never changes.
+//
+// Each records its own version in planapply_migrations. To migrate by hand, run
+// those above the version found there. The version is checked only on opening.
 func Migrations(schema string) ([]store.Migration, error) {
 	schema, err := schemaName(schema)
 	if err != nil {

@@ -25,9 +25,12 @@ type Options struct {
 }
 
 // Open connects to the database at url and is otherwise like [New]. url is a
-// postgres:// URL or a keyword=value string, as [pgxpool.ParseConfig] takes
-// them. Of several hosts, the store uses the one that is the primary. No error
-// repeats the password.
+// postgres:// URL or a keyword=value string, as [pgxpool.ParseConfig] takes them.
+// In a URL's password, percent-encode any of @ / ? # %. No error repeats the
+// password.
+//
+// Of several hosts, the store uses the one that is the primary, and finds the new
+// one after a failover.
 func Open(ctx context.Context, url string, opts *Options) (*Store, error) {
 	config, err := parse(url)
 	if err != nil {
@@ -41,14 +44,15 @@ func Open(ctx context.Context, url string, opts *Options) (*Store, error) {
 }
 
 // New opens the store in pool's database. It creates the schema if need be and
-// runs the migrations that are due, also when replicas start together. opts
-// may be nil. The pool needs no special settings, and stays the caller's.
+// runs the migrations that are due, also when replicas start together. opts may
+// be nil. A standby server, tables of the store's names that it did not make, or
+// a store from a newer release gives an error, and nothing is changed.
 //
-// While pool leads to a standby or its connections have gone silent, the store
-// makes connections of its own with the same settings. Silence also resets pool.
-//
-// A standby server, tables of the store's names that it did not make, or a
-// store from a newer release gives an error, and nothing is changed.
+// The pool needs no special settings, and stays the caller's. But it may come to
+// lead to a standby, or for three seconds be silent or have no connection free.
+// The store then uses a pool of its own with the same settings for a minute, so
+// leave room for that in max_connections. Unless the cause was a standby, it also
+// resets the caller's pool.
 func New(ctx context.Context, pool *pgxpool.Pool, opts *Options) (*Store, error) {
 	if pool == nil {
 		return nil, errors.New("pgstore: the pool is nil")

@@ -1,12 +1,3 @@
-// Package pgstore keeps the approval engine's data in PostgreSQL, for servers
-// with many replicas:
-//
-//	s, err := pgstore.Open(ctx, os.Getenv("DATABASE_URL"), nil)
-//
-// [New] uses a pool that the program already has. A write returns once its
-// commit is synced, and concurrent writes share a commit. The store keeps no
-// state in a session, so it works behind a transaction pooler, and it
-// reconnects by itself after a restart or a failover.
 package pgstore
 
 import (

@@ -13,6 +13,9 @@ import (
 
 // Migrations returns every migration, in order. They are the statements that
 // [Open] runs, and a released one never changes.
+//
+// Each records its own version in SQLite's user_version. To migrate by hand, run
+// those above the version found there. The version is checked only on opening.
 func Migrations() []store.Migration { return slices.Clone(migrations) }
 
 // applicationID, "plan" in ASCII, marks a file as a store.

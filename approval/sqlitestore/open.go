@@ -39,12 +39,16 @@ const (
 	pageSize = 4096
 )
 
-// Open opens the store in the file at path, which is a plain file name and
-// not a URI. It creates the file and its folders if need be, for their owner
-// alone, and runs the migrations that are due. opts may be nil.
+// Open opens the store in the file at path, which is a plain file name and not a
+// URI. It runs the migrations that are due. If need be it creates the file, with
+// mode 0600, and its folders, with 0700. An existing file keeps its mode. opts
+// may be nil.
 //
 // A damaged file, another program's database or a store from a newer release
-// gives an error and is left as it was.
+// gives an error and is left as it was. Open checks every page of a file of up to
+// 16 MiB. In a larger one it checks the header and both ends of the table, and
+// other damage fails the call that meets it. SQLite's "PRAGMA integrity_check"
+// checks the rest.
 func Open(ctx context.Context, path string, opts *Options) (*Store, error) {
 	var o Options
 	if opts != nil {

@@ -1,10 +1,18 @@
-// Package sqlitestore keeps the approval engine's data in one SQLite file:
+// Package sqlitestore keeps a gate's data in one SQLite file. [Open] a store, and
+// give it to the gate:
 //
 //	s, err := sqlitestore.Open(ctx, "data/approvals.db", nil)
+//	...
+//	gate, err := approval.New(ctx, &approval.Options{Store: s})
 //
-// It is pure Go. A write returns once it is synced to disk, and concurrent
-// writes share a commit. Any number of processes on one machine may use the
-// file together; it must not lie on a network file system.
+// It is pure Go. Any number of processes on one machine may use the file
+// together. Each must be able to write the file and its folder, where SQLite
+// keeps -wal and -shm files. The file must not lie on a network file system.
+//
+// A write returns once it is synced to disk. Writes that arrive during a commit
+// share the next one, and one that conflicts or does not fit fails alone. A write
+// waits at most 30 seconds for its lock, and is dropped if its caller gives up
+// first.
 package sqlitestore
 
 import (
@@ -82,9 +90,9 @@ func (s *Store) Now(ctx context.Context) (time.Time, error) {
 	return time.Now().Round(0), nil
 }
 
-// Spend makes the store a ticket.Ledger. It records id and reports whether
-// this is its first use in any process. An expired id is never fresh; it is
-// forgotten no sooner than a day after expires.
+// Spend makes the store a ticket.Ledger. It records id, under a key that starts
+// with "spent/", and reports whether this is its first use in any process. An
+// expired id is never fresh; it is forgotten no sooner than a day after expires.
 func (s *Store) Spend(ctx context.Context, id string, expires time.Time) (fresh bool, err error) {
 	return s.ledger.Spend(ctx, s, id, expires)
 }

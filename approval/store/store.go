@@ -1,9 +1,23 @@
-// Package store is the storage contract of the approval engine: an ordered map
-// with reads and one all-or-nothing conditional write. [NewMemory] returns the
-// in-process implementation; packages sqlitestore and pgstore are durable.
+// Package store says what a gate needs of its database: a [Store], which is an
+// ordered map with reads and one all-or-nothing conditional write. It knows
+// nothing of requests or policy.
 //
-// A store knows nothing of requests or policy. To write one, implement [Store]
-// and pass storetest.Run.
+// Most programs open one with package sqlitestore or pgstore, and never import
+// this one. [NewMemory] returns the store that a gate uses by default.
+//
+// # Writing a store
+//
+// Implement the four methods of [Store], whose comments are the contract, and
+// pass storetest.Run. These points are easy to miss:
+//
+//   - In Write, call [Validate] first, and let [Op.Next] decide each operation.
+//   - Writes must be serialisable, including conditions on absent keys and
+//     [Check] operations. Row locks alone miss those.
+//   - Return nil only once the database has acknowledged the commit. The gate
+//     starts an effect on that word.
+//   - Order keys bytewise, whatever the database's collation. A scan's bounds may
+//     hold any bytes.
+//   - If deleted values can stay in your files, implement [Scrubber] too.
 package store
 
 import (
