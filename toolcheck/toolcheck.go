@@ -1,10 +1,18 @@
-// Package toolcheck reviews the tools of any MCP server. Get them with [ListAll]
-// or [ListServer]. Then [Lint] finds tools that are unsafe or that clients
-// reject, and [Permissions] works out Claude Code's rules for them.
+// Package toolcheck reviews the tools of any MCP server. [Lint] finds those that
+// are unsafe, or that clients reject:
 //
-// It only lists tools and never calls one. It believes a server's annotations
-// unless a name or a schema contradicts them, so it catches mistakes, and not
-// a server that sets out to lie.
+//	tools, err := toolcheck.ListServer(ctx, server)
+//	...
+//	for _, finding := range toolcheck.Lint(tools, nil) {
+//		t.Error(finding)
+//	}
+//
+// [ListAll] gets the tools of a server in another process, and [Permissions]
+// works out Claude Code's permission rules for them.
+//
+// The package only lists tools and never calls one. It believes a server's
+// annotations unless a name or a schema contradicts them, so it catches mistakes,
+// and not a server that sets out to lie.
 package toolcheck
 
 import (

@@ -1,5 +1,5 @@
 // Package approvalotel turns a gate's events into OpenTelemetry metrics and
-// spans:
+// spans. Make an observer with [New], and give the gate its OnEvent:
 //
 //	observer, err := approvalotel.New(nil) // nil: the global providers
 //	gate, err := approval.New(ctx, &approval.Options{OnEvent: observer.OnEvent})

@@ -7,7 +7,7 @@
 //	res := c.Call("refund_apply", plan.ApplyArgs(), mcptest.Decline())
 //	// res.Code == approval.ErrRejected, and res.Prompts[0] is the form.
 //
-// [Misbehave] sets a range of faulty and dishonest clients on one tool, and
+// [Misbehave] tries a range of faulty and dishonest clients on one tool, and
 // fails the test if its effect runs when it should not.
 //
 // The server is the production one, middleware included, and has no test mode:

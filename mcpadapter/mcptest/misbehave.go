@@ -54,7 +54,7 @@ type Target struct {
 	Client Options
 }
 
-// Misbehave sets faulty and dishonest clients of both eras on a gated tool, and
+// Misbehave tries faulty and dishonest clients of both eras on a gated tool, and
 // fails the test for each one that makes the effect run unapproved or twice.
 // They give answers that are no approval, answer when not asked, invent, replay
 // and swap state, repeat keys, show no forms, damage and borrow tickets, and race.
