@@ -3,6 +3,7 @@ package approval
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/planapply/planapply/approval/store"
 )
@@ -110,7 +111,13 @@ func (c *call) ballotsOfBatch(ctx context.Context) ([]ballot, []store.Op, error)
 		return nil, nil, errNotItsTurn()
 	}
 	unchanged := store.Check(c.g.space.Keys.Record(batch.ID)).If(batch.version)
-	return batch.Ballots, []store.Op{unchanged}, nil
+	// An item stores its ballots. Their comments stay with the batch, since they can
+	// be about another item, whose erasure must leave no copy.
+	ballots := slices.Clone(batch.Ballots)
+	for i := range ballots {
+		ballots[i].Reason = ""
+	}
+	return ballots, []store.Op{unchanged}, nil
 }
 
 func errNotItsTurn() *Error {

@@ -13,7 +13,9 @@ import (
 
 // EraseOptions say what [Gate.Erase] erases. Give RequestIDs, Containing or both.
 type EraseOptions struct {
-	// RequestIDs are whole ids. One that was pruned still names its events.
+	// RequestIDs are whole ids. One that was pruned still names its events. A
+	// batch names its items too, and finding those of a pruned one reads all that
+	// the server has stored.
 	RequestIDs []string
 	// Containing selects each request, and each event with no request, that
 	// holds one of these texts anywhere in what it said. Letter case does not
@@ -43,7 +45,8 @@ type Erasure struct {
 	Notifications int `json:"notifications"`
 
 	// Open are the ids of the requests that are left as they are, because they
-	// wait, run or are unknown.
+	// wait, run or are unknown. An open batch that had an item erased is named by
+	// every Erase until it has ended, and then the next one erases it.
 	Open []string `json:"open"`
 	// Unreadable are the keys of the entries that are left as they are, because
 	// they are damaged or need a newer release.
@@ -58,6 +61,7 @@ type Erasure struct {
 // the request, its events and its unsent notifications. Who, when, which action,
 // the amounts and the decision stay, a ticket gets the outcome that it would
 // have got, and earlier checkpoints of the audit trail hold.
+// It does not look in the tool definitions that a proxy has pinned.
 //
 // Text also goes from refusals that have no request, from events whose request was
 // pruned, and, in every tenant, from the URIs of resources that are kept as

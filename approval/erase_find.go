@@ -29,6 +29,8 @@ type eraser struct {
 	found map[string]bool
 	// looseEvents are the keys of the events that hold a text and have no request.
 	looseEvents []string
+	// openBatches are the ids of the batches that must wait for a later run.
+	openBatches []string
 	result      Erasure
 }
 
@@ -57,12 +59,10 @@ func (x *eraser) skips(err error) bool {
 	return ok
 }
 
-// find fills in the result's Requests and Open, and looseEvents.
+// find fills in the result's Requests and Open, looseEvents and openBatches.
 func (x *eraser) find(ctx context.Context) error {
-	for _, id := range x.opts.RequestIDs {
-		if err := x.findNamed(ctx, id); err != nil {
-			return err
-		}
+	if err := x.findNamed(ctx); err != nil {
+		return err
 	}
 	if len(x.opts.Containing) > 0 {
 		if err := x.findText(ctx); err != nil {
@@ -81,6 +81,7 @@ func (x *eraser) find(ctx context.Context) error {
 		return err
 	}
 
+	var open []*record
 	for _, id := range slices.Sorted(maps.Keys(x.found)) {
 		r, err := x.records.loadWithoutBody(ctx, id)
 		if err == nil {
@@ -89,66 +90,93 @@ func (x *eraser) find(ctx context.Context) error {
 		switch {
 		case err == nil && !r.State.Final():
 			x.result.Open = append(x.result.Open, id)
+			open = append(open, r)
 		case err == nil || errors.Is(err, ErrNotFound): // Only a finished request is pruned.
 			x.result.Requests = append(x.result.Requests, id)
 		case !x.skips(err):
 			return err
 		}
 	}
+	x.openBatches = x.batchesLeftOpen(open)
 	return nil
 }
 
-// findBatches adds the batch of each item that was found, since the reasons and
-// comments on a batch can be about any of its items.
-func (x *eraser) findBatches(ctx context.Context) error {
-	for _, id := range slices.Collect(maps.Keys(x.found)) {
+// findNamed adds the requests that were named by id, and the items of the batches
+// among them. It fails if nothing in scope is left of one.
+func (x *eraser) findNamed(ctx context.Context) error {
+	var toAccountFor, mayBeBatches []string
+	for _, id := range x.opts.RequestIDs {
 		r, err := x.records.loadWithoutBody(ctx, id)
 		switch {
-		case err == nil && r.isItem():
-			x.found[r.Batch] = true
-		case err != nil && !errors.Is(err, ErrNotFound) && !x.skips(err):
-			return err
-		}
-	}
-	return nil
-}
-
-// findNamed checks that a request is in scope, by its record or else by its events.
-func (x *eraser) findNamed(ctx context.Context, id string) error {
-	r, err := x.records.loadWithoutBody(ctx, id)
-	switch {
-	case err == nil:
-		x.found[id] = x.inScope(r.Caller.Tenant)
-		if x.found[id] {
+		case err == nil && x.inScope(r.Caller.Tenant):
+			x.found[id] = true
 			for _, item := range r.Items {
 				x.found[item] = true
 			}
-		}
-	case x.skips(err):
-		return nil
-	case !errors.Is(err, ErrNotFound):
-		return err
-	default:
-		for entry, err := range x.trail.log.Read(ctx, auditlog.Query{RequestID: id}) {
+		case err == nil:
+		case errors.Is(err, ErrNotFound):
+			mayBeBatch, err := x.findPruned(ctx, id)
 			if err != nil {
 				return err
 			}
-			var e Event
-			if auditlog.Decode(entry, &e) == nil && x.inScope(e.Tenant) {
-				x.found[id] = true
-				break
+			if mayBeBatch {
+				mayBeBatches = append(mayBeBatches, id)
 			}
+		case x.skips(err):
+			continue
+		default:
+			return err
 		}
+		toAccountFor = append(toAccountFor, id)
 	}
-	if !x.found[id] {
-		return newReviewError(ErrNotFound, "there is no request %s, and no event of it", id)
+	if err := x.findItemsOfPruned(ctx, mayBeBatches); err != nil {
+		return err
+	}
+	for _, id := range toAccountFor {
+		if !x.found[id] {
+			return newReviewError(ErrNotFound, "there is no request %s, and no event of it", id)
+		}
 	}
 	return nil
 }
 
-// findText reads every entry that can hold what a caller or a person said. Only
-// one whose bytes hold a text is decoded, to see in which part that is.
+// findPruned adds a request that has no record, if it has an event in scope.
+func (x *eraser) findPruned(ctx context.Context, id string) (mayBeBatch bool, err error) {
+	for entry, err := range x.trail.log.Read(ctx, auditlog.Query{RequestID: id}) {
+		if err != nil {
+			return false, err
+		}
+		var e Event
+		if auditlog.Decode(entry, &e) == nil && x.inScope(e.Tenant) {
+			x.findRequestOf(&e)
+			return mayBeOfBatch(&e), nil
+		}
+	}
+	return true, nil
+}
+
+// findRequestOf adds an event's request, and its batch if it is an item.
+func (x *eraser) findRequestOf(e *Event) {
+	x.found[e.RequestID] = true
+	if e.BatchID != "" {
+		x.found[e.BatchID] = true
+	}
+}
+
+// findText adds what holds one of the texts. Only an entry whose bytes hold one
+// is decoded, to see in which part that is.
 func (x *eraser) findText(ctx context.Context) error {
+	holdsText := func(value []byte) bool { return x.search.In(string(value)) }
+	return x.examineAll(ctx, holdsText, examiners{request: x.examineRequest, event: x.examineEvent, notice: x.examineNotice})
+}
+
+// examiners has a function for each place that can hold what a caller or a person said.
+type examiners struct {
+	request, event, notice func(context.Context, store.Entry) error
+}
+
+// examineAll reads every entry of those places, and examines the wanted ones.
+func (x *eraser) examineAll(ctx context.Context, wanted func(value []byte) bool, examine examiners) error {
 	keys := x.space.Keys
 	requests := kv.Under(keys.Record(""))
 	requests.Limit = kv.BatchSize / 4 // A body can be megabytes.
@@ -156,12 +184,12 @@ func (x *eraser) findText(ctx context.Context) error {
 		entries store.Range
 		examine func(context.Context, store.Entry) error
 	}{
-		{requests, x.examineRequest},
-		{kv.Under(keys.Events()), x.examineEvent},
-		{kv.Under(keys.Outboxes()), x.examineNotice},
+		{requests, examine.request},
+		{kv.Under(keys.Events()), examine.event},
+		{kv.Under(keys.Outboxes()), examine.notice},
 	} {
 		for e, err := range x.space.Scan(ctx, place.entries) {
-			if err == nil && x.search.In(string(e.Value)) {
+			if err == nil && wanted(e.Value) {
 				err = place.examine(ctx, e)
 			}
 			if err != nil && !x.skips(err) {
@@ -212,7 +240,7 @@ func (x *eraser) examineEvent(_ context.Context, entry store.Entry) error {
 	switch {
 	case !said:
 	case e.RequestID != "":
-		x.found[e.RequestID] = true
+		x.findRequestOf(&e)
 	default:
 		x.looseEvents = append(x.looseEvents, entry.Key)
 	}
@@ -228,7 +256,7 @@ func (x *eraser) examineNotice(_ context.Context, entry store.Entry) error {
 	}
 	said, err := x.saidInEvent(&e)
 	if said && e.RequestID != "" {
-		x.found[e.RequestID] = true
+		x.findRequestOf(&e)
 	}
 	return err
 }

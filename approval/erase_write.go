@@ -19,10 +19,11 @@ const requestsPerWrite = kv.BatchSize / 4
 //
 // A request takes several writes, and the first may remove the only place where
 // it held the text. So each is listed under [kv.Keys.Erasing] beforehand, and
-// until its last write, which is how the next run finds it after a crash.
+// until its last write, which is how the next run finds it after a crash. An
+// open batch whose item is erased stays listed, for a run after it has ended.
 func (x *eraser) erase(ctx context.Context) error {
 	list := func(key string) store.Op { return store.Put(key, 1, nil) }
-	for ids := range slices.Chunk(x.result.Requests, kv.BatchSize) {
+	for ids := range slices.Chunk(slices.Concat(x.openBatches, x.result.Requests), kv.BatchSize) {
 		if err := x.changeList(ctx, ids, list); err != nil {
 			return err
 		}
