@@ -27,7 +27,7 @@ func (s *stage) reconciling(ran approval.Ran) *payOp {
 // Each amount is a power of two, so that the budget's total says which are charged.
 func writeEndings(s *stage) {
 	s.start(centsBudget)
-	end := func(op *payOp, name string, cents int64, want error) *approval.Error {
+	end := func(op *payOp, name string, cents int64, want error) approval.Error {
 		s.plan(op, name, payment{To: name, Cents: cents})
 		return s.apply(op, name, nil, want)
 	}

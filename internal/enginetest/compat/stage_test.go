@@ -166,10 +166,14 @@ func (s *stage) plan(op *payOp, name string, p payment) approval.Plan[payment] {
 }
 
 // apply presents a ticket that was kept, and requires the outcome want, which is nil for success.
-func (s *stage) apply(op *payOp, name string, opts *approval.CallOptions, want error) *approval.Error {
+// It returns the refusal, if there was one.
+func (s *stage) apply(op *payOp, name string, opts *approval.CallOptions, want error) approval.Error {
 	s.t.Helper()
 	_, err := op.Apply(s.ctx, ana, s.Tickets[name], opts)
-	return s.requireOutcome(name, err, want)
+	if refusal := s.requireOutcome(name, err, want); refusal != nil {
+		return *refusal
+	}
+	return approval.Error{}
 }
 
 // run makes a ticketless call as ana. It keeps the request's id under name, or
