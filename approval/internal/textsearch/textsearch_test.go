@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/unicode/norm"
@@ -51,4 +52,19 @@ func TestOnlyStringValuesAreCounted(t *testing.T) {
 	count, err := New([]string{"1042"}).CountValues([]byte(`{"1042":1042,"a":["A-1042",{"b":"\u0031042"}],"c":1e999}`))
 	require.NoError(t, err)
 	require.Equal(t, 2, count)
+}
+
+func FuzzTextIsFoundAsItIsStored(f *testing.F) {
+	f.Add("to ", "dora@customer.example", " now")
+	f.Add(`\u00`, `50% of "a\b"`, `%4`)
+	f.Fuzz(func(t *testing.T, before, wanted, after string) {
+		text := before + " " + wanted + " " + after
+		if wanted == "" || !utf8.ValidString(text) {
+			t.Skip()
+		}
+		search := New([]string{wanted})
+		require.True(t, search.In(text))
+		require.True(t, search.In(asJSON(text)))
+		require.True(t, search.In(asJSON(asJSON(text))))
+	})
 }
