@@ -92,6 +92,9 @@ func originsServer(ctx context.Context) error {
 		})
 	}
 	mcp.AddTool(server, &mcp.Tool{Name: "usage"}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, usage, error) {
+		// Two collections empty the pools of buffers, so that each call allocates its own.
+		runtime.GC()
+		runtime.GC()
 		var m runtime.MemStats
 		runtime.ReadMemStats(&m)
 		stored, _ := memory.Usage()

@@ -128,6 +128,8 @@ func TestWhatAValueCovers(t *testing.T) {
 		{"add U024BE7LH", "U0G9QF9C6, U024BE7LH", true},
 		{"copy it to /public/", "/public/salaries.csv", true},
 		{"empty ~/Documents", "/home/ana/Documents/tax.pdf", true},
+		{"/2026 Taxes", "/2026 taxes/", true},
+		{`D:\ 0A0A`, "d:/ 0a0a", true},
 		{"attach the .env", "/srv/app/.env", true},
 		{"account 12 345 678", "pay 12345678 now", true},
 		{"account 12345678", "pay 12-345-678 now", true},
@@ -162,7 +164,7 @@ func TestOrdinaryTextIsNoIdentifier(t *testing.T) {
 		"2026-03-14T09:30:00Z", "2026-03-14T09:30:00.123456+01:00", "2026-03-14 09:30:00", "20260314T093000Z", "2026-03-14/2026-03-16",
 		"2026-03-14T09:30:00.123456789Z", "2026-03-14 09:30:00 +0100", "2026-03-14 - 2026-03-16", "Sat, 14 Mar 2026 09:30:00 -0500",
 		"09:30", "9:30-17:45", "0900-1700", "9.00-17.30", "10am-11am", "42", "123456", "12500.50", "$1,250,000.00", "1.234.567,89", "2500000",
-		"14-16.03.2026", "3/14/26 1400", "2026/118", "12 345 678", "postgres17", "base64url",
+		"14-16.03.2026", "3/14/26 1400", "2026/118", "12 345 678", "postgres17", "base64url", "0:/ 0A0A",
 		"3.14159265", "1048576", "01.03.2026-31.03.2026", "v20.11.1", "covid-19", "offsite-2026", "A-1001", "utf8mb4", "image/png", "Europe/London", "lodash@4.17.21", "#general",
 	} {
 		assert.Empty(t, identifier.Find(identifier.Field{Text: text}), "%q", text)
@@ -265,11 +267,15 @@ func FuzzFind(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		identifier.Fields(text, []string{"id"}, func(identifier.Field) {})
-		for _, id := range identifier.Find(identifier.Field{Text: text}) {
+		prose := "Dear Ana,\n" + text
+		for _, id := range identifier.Find(identifier.Field{Text: prose}) {
 			require.NotEmpty(t, id.Text)
+			require.NotEmpty(t, carried(prose, prose), "a text that is copied must match itself")
 		}
-		if id, whole := identifier.Whole(text); whole && strings.HasPrefix(id.Key, "mail:") {
-			require.NotEmpty(t, carried(text, text), "an address must match itself")
+		// A field can be a path of which prose shows no sign, such as "/(ab)".
+		if id, whole := identifier.Whole(text); whole && !strings.HasPrefix(id.Key, "path:") {
+			found := carriedIn(text, identifier.Field{Name: "account", Text: text})
+			require.NotEmpty(t, found, "a value must match itself")
 		}
 	})
 }

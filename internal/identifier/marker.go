@@ -19,11 +19,28 @@ func NewMarker(mark func(key string) bool) *Marker {
 
 // Read marks content. The time taken is linear, and the memory is bounded.
 func (m *Marker) Read(content string) {
+	if len(content) <= maxSpacedPath {
+		has := classesIn(content)
+		if has&telling == 0 {
+			return // Most fields of a record end here.
+		}
+		if has&slash != 0 && has&space != 0 {
+			m.readWhole(content)
+		}
+	}
 	for piece := range pieces(content) {
 		if m.stopped {
 			return
 		}
 		search(piece, scope{marksOnly: true}, m.yield)
+	}
+}
+
+// readWhole marks a field that is one value. Only the field's own ends show where
+// a path such as "/2026 Taxes" ends.
+func (m *Marker) readWhole(field string) {
+	if id, ok := Whole(field); ok {
+		m.markAll(id)
 	}
 }
 

@@ -205,11 +205,15 @@ func spacedPath(field string) (Identifier, bool) {
 		strings.Contains(field, "..") || strings.Contains(field, "://") {
 		return Identifier{}, false
 	}
-	anchored := isSlash(field[0]) || isSlash(at(field, 1)) && !is(field, 0, letter|digit) || at(field, 1) == ':' && isSlash(at(field, 2))
+	anchored := isSlash(field[0]) || isSlash(at(field, 1)) && !is(field, 0, letter|digit) || startsWithDrive(field)
 	if _, isFile := cutExtension(field); !anchored && !isFile {
 		return Identifier{}, false
 	}
 	return pathIdentifier(field)
+}
+
+func startsWithDrive(text string) bool {
+	return is(text, 0, letter) && at(text, 1) == ':' && isSlash(at(text, 2))
 }
 
 // fileName reads a name such as report.pdf.
