@@ -297,3 +297,32 @@ func TestAClientsOwnPromptCanConfirmABatch(t *testing.T) {
 	p := s.planBatch(op, refundsOf(1, 500))
 	assert.Equal(t, "applied applied", s.codes(op, p.Ticket, &approval.CallOptions{ClientPrompt: true, Summary: p.Summary}))
 }
+
+func TestABatchSaysHowAnUnknownItemTurnedOut(t *testing.T) {
+	s := newShop(t)
+	op := approval.Bind(s.gate, s.action(func(a *refundAction) {
+		a.Apply = func(_ context.Context, _ approval.Call, r refund) (receipt, error) {
+			return receipt{}, map[int64]error{2: errBoom}[r.Cents]
+		}
+		a.Reconcile = func(context.Context, approval.Call, refund) (receipt, approval.Ran, error) {
+			return receipt{}, approval.RanYes, nil
+		}
+	}))
+	p := s.planBatch(op, refundsOf(1, 2))
+	status := func() approval.Status {
+		status, err := s.gate.Status(s.ctx, p.RequestID, ana, 0, nil)
+		require.NoError(t, err)
+		return status
+	}
+
+	require.Equal(t, "applied unknown", s.codes(op, p.Ticket, nil))
+	assert.Equal(t, "1 of its 2 items were applied, and 1 more may have been", status().Request.Message)
+	assert.Contains(t, status().Next, "to see which items ran")
+
+	s.advance(time.Hour)
+	require.Equal(t, "applied applied", s.codes(op, p.Ticket, nil))
+	assert.Equal(t, "it ended with an unknown item, but in the end 2 of its 2 items were applied", status().Request.Message)
+
+	again := s.planBatch(op, refundsOf(7, 2))
+	assert.Contains(t, again.Warning, "The first item marked same_as is the same as request")
+}

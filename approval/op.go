@@ -126,7 +126,7 @@ func newPlan[E any](r *record, made madePlan, effect E) Plan[E] {
 		ExpiresAt:     r.Expires.Time(),
 	}
 	if plan.SameAs != nil {
-		plan.Warning = plan.SameAs.warning(r.ID)
+		plan.Warning = r.warningOf(plan.SameAs)
 	}
 	if made.needsApproval {
 		plan.Reason = r.Need.why()

@@ -32,7 +32,7 @@ func (r *record) failure() *Error {
 	switch {
 	case r.State == StateFailed && r.NotApplied:
 		return e.withRan(RanNo).withNext("Fix the cause and start again, or tell the user.")
-	case r.RanInPart:
+	case r.RanInPart, r.State == StateFailed && r.isBatch():
 		return e.withRan(RanMaybe).withNext("Repeat the call that applies the batch, which runs nothing more, to see which items ran.")
 	case r.GivenUp:
 		return e.withNext("The user has agreed to go on. Start afresh to run it again.")
@@ -125,19 +125,23 @@ func (r *record) keyRemembered(now kv.Instant) bool {
 	return now < r.Attempt.Started.Add(r.ApprovalTTL)
 }
 
-// warning tells the caller of request id that it is the same as s.
-func (s *SameAs) warning(id string) string {
-	if s.RequestID == id {
+// warningOf tells r's caller that it is the same as s.
+func (r *record) warningOf(s *SameAs) string {
+	if s.RequestID == r.ID {
 		return fmt.Sprintf("This was planned before, so this is the same request again, and it is %s.", s.State)
+	}
+	subject := "This"
+	if r.isBatch() {
+		subject = "The first item marked same_as"
 	}
 	const onlyIfWanted = "Go on only if the user wants it done a second time."
 	switch {
 	case s.State.Waiting():
-		return fmt.Sprintf("This is the same as request %s, which is %s and may yet run. %s", s.RequestID, s.State, onlyIfWanted)
+		return fmt.Sprintf("%s is the same as request %s, which is %s and may yet run. %s", subject, s.RequestID, s.State, onlyIfWanted)
 	case s.State == StateApplied:
-		return fmt.Sprintf("This is the same as request %s, which was applied. %s", s.RequestID, onlyIfWanted)
+		return fmt.Sprintf("%s is the same as request %s, which was applied. %s", subject, s.RequestID, onlyIfWanted)
 	}
-	return fmt.Sprintf("This is the same as request %s, which is %s and may have taken effect. %s", s.RequestID, s.State, onlyIfWanted)
+	return fmt.Sprintf("%s is the same as request %s, which is %s and may have taken effect. %s", subject, s.RequestID, s.State, onlyIfWanted)
 }
 
 // withWarning adds to the advice for a waiting request that it may be a repeat.
@@ -145,7 +149,7 @@ func (r *record) withWarning(next string, twin *SameAs) string {
 	if twin == nil || !r.State.Waiting() {
 		return next
 	}
-	return next + " " + twin.warning(r.ID)
+	return next + " " + r.warningOf(twin)
 }
 
 // withStanding adds to a refusal that the call's request may yet run, and what it repeats.

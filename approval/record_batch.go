@@ -138,31 +138,59 @@ func (s *records) closeBatch(ctx context.Context, batch *record, by grant) (*rec
 		if err != nil {
 			return err
 		}
-		applied, leftOut := 0, 0
-		for _, item := range items {
-			switch {
-			case item.State.open() || item.State == StateExpired:
-				return nil
-			case item.State == StateApplied:
-				applied++
-			case item.rejectedByPerson():
-				leftOut++
-			}
+		if slices.ContainsFunc(items, func(item *record) bool { return item.State.open() || item.State == StateExpired }) {
+			return nil
 		}
+		count := countOutcomes(r, items)
 		r.Grant = by
 		r.NotApplied = countStarted(items) == 0
 		outcome := StateFailed
-		if applied > 0 && applied+leftOut == len(r.Items) {
+		if count.complete() {
 			outcome = StateApplied
 		}
 		message := ""
-		if applied < len(r.Items) {
-			message = fmt.Sprintf("%d of its %d items were applied", applied, len(r.Items))
+		if count.applied < count.all {
+			message = count.String()
 		}
 		e := ch.finish(outcome, message)
 		e.Amounts = nil // Each item's own event has what it spent.
 		return nil
 	})
+}
+
+// An outcomeCount says how a batch's items have ended.
+type outcomeCount struct {
+	all     int
+	applied int
+	leftOut int
+	// unknown counts those that may yet turn out to be applied.
+	unknown int
+}
+
+func countOutcomes(batch *record, items []*record) outcomeCount {
+	count := outcomeCount{all: len(batch.Items)}
+	for _, item := range items {
+		switch {
+		case item.State == StateApplied:
+			count.applied++
+		case item.rejectedByPerson():
+			count.leftOut++
+		case item.State.claimed():
+			count.unknown++
+		}
+	}
+	return count
+}
+
+// complete reports whether every item that was not left out is applied.
+func (c outcomeCount) complete() bool { return c.applied > 0 && c.applied+c.leftOut == c.all }
+
+func (c outcomeCount) String() string {
+	text := fmt.Sprintf("%d of its %d items were applied", c.applied, c.all)
+	if c.unknown > 0 {
+		text += fmt.Sprintf(", and %d more may have been", c.unknown)
+	}
+	return text
 }
 
 // refreshItems is [records.refreshTwins] for a batch, whose repeats are those

@@ -98,6 +98,7 @@ func (v View) whole(ctx context.Context, r *record) (Request, error) {
 		if items, err = v.g.records.refreshItems(ctx, r, nil); err != nil {
 			return Request{}, err
 		}
+		r.Message = r.currentMessage(items)
 	}
 	request := r.request(v.g.opts.Name)
 	if r.isBatch() {

@@ -204,6 +204,7 @@ func (b *batchPair[In, E, R]) apply(ctx context.Context, x *exchange, args []byt
 func newBatchReply[R any](res approval.BatchResult[R]) *batchReply {
 	reply := &batchReply{RequestID: res.RequestID, Comments: commentsOf(res.Votes)}
 	unfinished := false
+	unknown := false
 	for _, item := range res.Items {
 		line := itemReply{RequestID: item.RequestID, Code: "applied", Result: item.JSON}
 		if e, ok := errors.AsType[*approval.Error](item.Err); ok && e.Code != approval.ErrAlreadyApplied {
@@ -211,6 +212,7 @@ func newBatchReply[R any](res approval.BatchResult[R]) *batchReply {
 			line.Message = e.Error()
 			reply.NotApplied++
 			unfinished = unfinished || e.Code == approval.ErrNotStarted || e.Code == approval.ErrRunning
+			unknown = unknown || e.Code == approval.ErrUnknown
 		} else {
 			reply.Applied++
 		}
@@ -219,6 +221,9 @@ func newBatchReply[R any](res approval.BatchResult[R]) *batchReply {
 	switch {
 	case unfinished:
 		reply.Next = "It is not finished. Repeat this same call to go on; that runs nothing twice."
+	case unknown:
+		reply.Next = "An unknown item may have been applied. Tell the user how each item stands, and follow its message. " +
+			"Do not plan the applied or unknown ones again."
 	case reply.NotApplied > 0:
 		reply.Next = "Tell the user which items were not applied, and follow each one's message. Do not plan the applied ones again."
 	default:
