@@ -65,7 +65,10 @@ func (p *protector) takePass(ctx context.Context, req *mcp.CallToolRequest) (con
 // guardOptions returns the stack's options as they apply to one tool.
 func (s stack) guardOptions(tool *mcp.Tool) GuardOptions[json.RawMessage] {
 	o := GuardOptions[json.RawMessage]{AsSent: true, Reason: "the server's operator requires approval for this tool"}
-	if !valueOf(tool.Annotations).IdempotentHint {
+	switch {
+	case s[0].onlyReads(tool) && s.selection(tool) == policyfile.ByEntry:
+		o.RepeatWindow = -1 // A read that the file only filters must see what has changed.
+	case !valueOf(tool.Annotations).IdempotentHint:
 		o.RepeatWindow = s.repeatWindow()
 	}
 	for _, p := range s {

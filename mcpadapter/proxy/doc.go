@@ -19,7 +19,9 @@
 //
 // An identical call within a minute of a success gets already_applied, unless the
 // tool is marked idempotent. For ten minutes, or the "once" of the tool's entry in
-// the policy file, a repeat needs a person who is told that it is one.
+// the policy file, a repeat needs a person who is told that it is one, even if
+// a rule allows the call. A tool that would pass but for its entry has neither
+// default, so it can be read again at once.
 //
 // A call fails if the upstream answers it with an error, which is passed on. It
 // is unknown if no answer comes: the gate's Timeout passes, an HTTP request

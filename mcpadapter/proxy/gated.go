@@ -45,6 +45,9 @@ func (p *proxy) callGated(ctx context.Context, req *relay.Request, v view, t *to
 	c.justListed.Store(justListed)
 	c.latest.Store(&v)
 	gated := foreign.Tool{Definition: t.Tool, Version: t.version(), Once: defaultOnce, Recheck: c.recheck, Send: c.send}
+	if p.selection(t) == policyfile.ByEntry {
+		gated.Once = 0 // It only reads, and would pass but for the file.
+	}
 	if entry := v.file.Entry(t.Name); entry != nil {
 		gated.Preview = c.previewBy(entry)
 		if entry.Once != 0 {

@@ -75,6 +75,16 @@ func TestThePolicyFileChoosesWhatPassesAsksAndHides(t *testing.T) {
 	assert.Equal(t, []string{`get_key {"name":"public"}`, "tag_note {}"}, r.sent())
 }
 
+func TestAReadThatARuleAllowsCanBeMadeAgain(t *testing.T) {
+	r := newRig(t, inMemory)
+	r.addNoteTools()
+	r.follows(notePolicy)
+	r.connect()
+	r.call("get_key", object{"name": "public"})
+	r.call("get_key", object{"name": "public"})
+	assert.Len(t, r.sent(), 2)
+}
+
 func TestAnObservingFileLeavesTheDefaultsInForce(t *testing.T) {
 	r := newRig(t, inMemory)
 	r.addNoteTools()
