@@ -32,7 +32,8 @@ type untypedAction struct {
 	ticketTTL    time.Duration
 	approvalTTL  time.Duration
 	repeatWindow time.Duration
-	once         time.Duration
+	once         time.Duration // A policy file can make it longer than ownOnce.
+	ownOnce      time.Duration
 
 	argType     reflect.Type
 	effectType  reflect.Type
@@ -79,6 +80,7 @@ func newUntypedAction[In, E, R any](a Action[In, E, R], defaults *Options) (unty
 		approvalTTL:  cmp.Or(a.ApprovalTTL, defaults.ApprovalTTL),
 		repeatWindow: cmp.Or(a.RepeatWindow, defaults.RepeatWindow),
 		once:         a.Once,
+		ownOnce:      a.Once,
 		argType:      reflect.TypeFor[In](),
 		effectType:   reflect.TypeFor[E](),
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"reflect"
+	"time"
 
 	"github.com/planapply/planapply/internal/jsontype"
 	"github.com/planapply/planapply/internal/policyfile"
@@ -63,6 +64,8 @@ type grounds struct {
 	ByHook    bool                 `json:"hook,omitempty"`
 	Selection policyfile.Selection `json:"selection,omitempty"`
 	File      PolicyNote           `json:"file,omitzero"`
+	// Once is the code's. The record's own may be the file's.
+	Once time.Duration `json:"once,omitempty"`
 }
 
 // rule asks the hook and the file. It changes nothing. The ruling's grounds are
@@ -78,7 +81,7 @@ func (c *call) rule(ctx context.Context) (ruling, error) {
 	if file == nil && selection == "" {
 		return ruled, nil
 	}
-	ruled.grounds = grounds{Code: c.codeDecision(hook, selection), ByHook: ruled.byPolicy, Selection: selection}
+	ruled.grounds = grounds{Code: c.codeDecision(hook, selection), ByHook: ruled.byPolicy, Selection: selection, Once: c.act.ownOnce}
 	switch {
 	case file == nil:
 		return ruled, nil

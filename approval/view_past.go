@@ -66,19 +66,21 @@ func (r *record) past() policyfile.Past {
 			Caller:    policyfile.Caller(r.Caller),
 			Untrusted: r.Need.Provenance.untrusted(),
 		},
-		HasSecrets:     !bytes.Equal(r.body.args, r.body.shownArgs) || !bytes.Equal(r.body.effect, r.body.shownEffect),
-		RequestID:      r.ID,
-		Summary:        r.Summary,
-		Advisory:       r.Advisory,
-		Selection:      r.Grounds.Selection,
-		Created:        r.Created.Time(),
-		Intent:         r.Intent,
-		Was:            policyfile.Allow,
-		Code:           r.Grounds.Code,
-		ByHook:         r.Grounds.ByHook,
-		InPerson:       r.Need.InPerson || r.Need.Provenance.needsPerson(),
-		ByStandingRule: r.Grant.Via == ViaRule,
-		MayHaveRun:     r.mayHaveRun() || r.State == StateRunning,
+		HasSecrets:      !bytes.Equal(r.body.args, r.body.shownArgs) || !bytes.Equal(r.body.effect, r.body.shownEffect),
+		RequestID:       r.ID,
+		Summary:         r.Summary,
+		Advisory:        r.Advisory,
+		Selection:       r.Grounds.Selection,
+		Created:         r.Created.Time(),
+		Intent:          r.Intent,
+		Was:             policyfile.Allow,
+		Code:            r.Grounds.Code,
+		ByHook:          r.Grounds.ByHook,
+		Once:            r.Grounds.Once,
+		InPerson:        r.Need.InPerson,
+		AskedForOrigins: r.Need.Provenance.needsPerson(),
+		ByStandingRule:  r.Grant.Via == ViaRule,
+		MayHaveRun:      r.mayHaveRun() || r.State == StateRunning,
 	}
 	if !r.Filled.Key {
 		p.Key = r.Key
@@ -97,6 +99,7 @@ func (r *record) past() policyfile.Past {
 	}
 	if r.Grounds == (grounds{}) {
 		// The code alone judged it, so what it needed shows what the code said.
+		p.Once = r.Once
 		p.ByHook = r.Need.AskedByHook || !r.Need.Person || p.Was == policyfile.Deny
 		if p.ByHook || r.Need.hasQuorum() {
 			p.Code = p.Was

@@ -130,6 +130,8 @@ func TestCheckWithNoServer(t *testing.T) {
 		{small + "tests: [{tool: refund, args: {cents: 5}, expect: allow}]", policy.TestFailed, "expects allow, and gets ask: no rule holds"},
 		{small + "tests: [{tool: refund, args: {cents: 4}, expect: allow, rule: tiny}]", policy.TestFailed, `rule "small" holds`},
 		{small + "tests: [{name: none, tool: refund, expect: ask}]", policy.TestFailed, `test "none" expects ask, and gets error`},
+		{small + "tests: [{tool: refund, args: {cents: 4}, untrusted: true, expect: ask, rule: small}]", "", ""},
+		{small + "tests: [{tool: refund, args: {cents: 4}, untrusted: true, expect: allow}]", policy.TestFailed, "an untrusted value needs a person"},
 		{small + "tests: [{tool: refnd, expect: ask}]", policy.TestFailed, `did you mean "refund"?`},
 		{"mode: observe\n" + small + "tests: [{tool: refund, args: {cents: 4}, expect: allow}]", "", ""},
 		{"pass: ['*']\ntests: [{tool: delete_user, expect: allow}]", policy.TestFailed, "skips a dangerous tool"},

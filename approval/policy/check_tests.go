@@ -131,6 +131,9 @@ func (e *entry) judgeTest(call policyfile.Call, target tool) (verdict policyfile
 		return policyfile.Verdict{Decision: policyfile.Ask}, "its entry has no rules"
 	case verdict.Rule == "":
 		return verdict, "no rule holds"
+	case verdict.Decision == policyfile.Allow && call.Untrusted:
+		verdict.Decision = policyfile.Ask
+		return verdict, fmt.Sprintf("rule %q allows it, but an untrusted value needs a person", verdict.Rule)
 	}
 	return verdict, fmt.Sprintf("rule %q holds", verdict.Rule)
 }

@@ -66,7 +66,8 @@ type Change struct {
 
 // Replay judges the stored requests in view as the file would have, had it been
 // enforced in place of any other. It writes no request, and runs no hook: what
-// the code said of each request then still holds. opts may be nil.
+// the code said of each request then still holds, and so does a value's origin.
+// opts may be nil.
 //
 // Calls that were refused outright, or were never gated, left no request.
 func Replay(ctx context.Context, path string, view approval.View, opts *ReplayOptions) (ReplayReport, error) {
@@ -157,7 +158,14 @@ func (r *replayer) judge(past policyfile.Past) finding {
 	if why := r.history.overBudget(past, r.file.Budgets); why != "" {
 		return finding{would: approval.PolicyDeny, why: why}
 	}
-	if found.would == approval.PolicyAllow && entry != nil && r.history.repeats(past, entry.Once) {
+	if found.would == approval.PolicyAllow && past.AskedForOrigins {
+		found = finding{would: approval.PolicyAsk, why: "it carried an untrusted value"}
+	}
+	once := past.Once
+	if entry != nil {
+		once = max(once, entry.Once)
+	}
+	if found.would == approval.PolicyAllow && r.history.repeats(past, once) {
 		found = finding{would: approval.PolicyAsk, why: "it is a repeat"}
 	}
 	if past.MayHaveRun {

@@ -97,3 +97,19 @@ func TestReplayOfBudgetsAndRepeats(t *testing.T) {
 	require.Len(t, report.Changes, 1)
 	assert.Equal(t, "bob", d.request(report.Changes[0].RequestID).Principal.ID)
 }
+
+func TestReplayKeepsTheCodesOnce(t *testing.T) {
+	for name, inForce := range map[string]string{"with no file": "", "with a file": limits, "with a longer once": limits + "    once: 9h\n"} {
+		t.Run(name, func(t *testing.T) {
+			d := newDesk(t, inForce)
+			op := d.op(hook(approval.Allow()), func(a *refundAction) { a.Once = time.Hour })
+			d.ends("", op, ana, cents(60))
+			d.clock.Advance(30 * time.Minute)
+			d.ends(approval.ErrPending, op, ana, cents(60))
+
+			report, changes := d.replay(limits, nil)
+			assert.Equal(t, 2, report.Requests)
+			assert.Empty(t, changes)
+		})
+	}
+}

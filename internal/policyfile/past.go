@@ -30,8 +30,13 @@ type Past struct {
 	Reviewers []Quorum
 	// ByHook means that Code came from a hook.
 	ByHook bool
+	// Once is the code's own.
+	Once time.Duration
 	// InPerson means that the code wanted a person, whatever any policy said.
 	InPerson bool
+	// AskedForOrigins means that what its caller had read called for a person. A
+	// replay cannot trace values again, so that stands.
+	AskedForOrigins bool
 	// ByStandingRule means that a standing rule took a person's place.
 	ByStandingRule bool
 	// MayHaveRun means that it used its budgets, and that a like one would be a repeat.

@@ -52,6 +52,20 @@ func TestTheFilesOrigins(t *testing.T) {
 	assert.True(t, d.client.Call("send", mail{To: pat}).OK)
 }
 
+func TestAReplayDoesNotBlameTheCodeForAnOrigin(t *testing.T) {
+	d, _ := deskWithFile(t, setup{untracked: true}, fileWithOrigins)
+	d.read(pat)
+	d.client.Call("post_apply", d.client.Call("post_plan", mail{To: pat}).ApplyArgs(), mcptest.Reject())
+
+	path := filepath.Join(t.TempDir(), "same.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(fileWithOrigins), 0o600))
+	report, err := policy.Replay(t.Context(), path, d.gate.AsOperator(), nil)
+	require.NoError(t, err)
+	assert.Equal(t, 1, report.Requests)
+	assert.Empty(t, report.Changes)
+	assert.Zero(t, report.HeldByCode)
+}
+
 func TestTheFileVouchesOnlyWhereTheCodeTracksNothing(t *testing.T) {
 	for _, untracked := range []bool{true, false} {
 		d, _ := deskWithFile(t, setup{untracked: untracked}, fileWithOrigins)

@@ -78,6 +78,9 @@ func printReplay(p *terminal.Printer, r replayed, opts *policy.ReplayOptions) {
 	if len(r.Changes) > 0 {
 		p.Say("The file would add %s, save %d, and refuse %s.",
 			terminal.Count(r.PromptsAdded, "prompt"), r.PromptsSaved, terminal.Count(r.Refused, "more request"))
+		if r.PromptsSaved > 0 && r.Refused > 0 {
+			p.Say("A request that asked and would be refused counts in both.")
+		}
 		p.Line("")
 		printChanges(p, r.Changes)
 	}
