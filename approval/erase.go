@@ -146,9 +146,9 @@ func (x *eraser) run(ctx context.Context) error {
 func (e Erasure) incomplete() error {
 	switch {
 	case len(e.Unreadable) > 0:
-		return newReviewError(ErrUnavailable, "the rest is erased, but not entries that cannot be read (%d), such as %q", len(e.Unreadable), e.Unreadable[0])
+		return newReviewError(ErrUnavailable, "entries that cannot be read (%d) are not erased, such as %q. Anything else that was found is", len(e.Unreadable), e.Unreadable[0])
 	case len(e.Open) > 0:
-		return newReviewError(ErrRunning, "the rest is erased, but not requests that are still open (%d), such as %s. Erase again once they have ended", len(e.Open), e.Open[0])
+		return newReviewError(ErrRunning, "requests that are still open (%d) are not erased, such as %s. Anything else that was found is. Erase again once they have ended", len(e.Open), e.Open[0])
 	}
 	return nil
 }

@@ -77,7 +77,7 @@ func (g *Gate) publishSettings(ctx context.Context) error {
 		}
 		if err == nil && lost != "" {
 			g.report.warn(ctx, "this gate replaces the settings that its server last started with; "+
-				"if it is a worker, set Options.InheritSettings", slog.String("changes", lost))
+				"if that was not meant, give it the same policy file and budgets, or in Go set Options.InheritSettings", slog.String("changes", lost))
 		}
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 type page struct {
 	path    string
 	code    []passage // The Go blocks.
+	yaml    []passage
 	links   []passage
 	anchors map[string]bool
 }
@@ -32,25 +33,36 @@ var (
 
 func parse(path, text string) page {
 	p := page{path: path, anchors: map[string]bool{}}
-	fence, isGo := "", false
+	fence := ""
+	var blocks *[]passage // Where the open block is kept, or nil.
 	for i, line := range strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n") {
 		at := fmt.Sprintf("%s:%d", inRepo(path), i+1)
 		m := fenceLine.FindStringSubmatch(line)
 		switch {
 		case fence == "" && m != nil:
-			fence, isGo = m[1], strings.EqualFold(m[2], "go") || strings.EqualFold(m[2], "golang")
-			if isGo {
-				p.code = append(p.code, passage{at: at})
+			fence = m[1]
+			if blocks = p.blocksIn(m[2]); blocks != nil {
+				*blocks = append(*blocks, passage{at: at})
 			}
 		case fence == "":
 			p.prose(at, line)
 		case m != nil && m[2] == "" && strings.HasPrefix(m[1], fence):
 			fence = ""
-		case isGo:
-			p.code[len(p.code)-1].text += line + "\n"
+		case blocks != nil:
+			(*blocks)[len(*blocks)-1].text += line + "\n"
 		}
 	}
 	return p
+}
+
+func (p *page) blocksIn(language string) *[]passage {
+	switch strings.ToLower(language) {
+	case "go", "golang":
+		return &p.code
+	case "yaml":
+		return &p.yaml
+	}
+	return nil
 }
 
 func (p *page) prose(at, line string) {

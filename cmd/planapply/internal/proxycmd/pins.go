@@ -107,7 +107,11 @@ func printPins(p *terminal.Printer, rows []pinRow) {
 	}
 	p.Line("")
 	printDifferences(p, hidden)
-	p.Say(`What is new or changed stays hidden until you run "planapply pins accept --server NAME".`)
+	server := hidden[0].Server
+	if hidden[len(hidden)-1].Server != server {
+		server = "NAME"
+	}
+	p.Say(`What is new or changed stays hidden until you run "planapply pins accept --server %s".`, server)
 }
 
 // printDifferences prints all of each difference, behind a gutter since the text is the server's.
