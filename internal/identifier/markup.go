@@ -79,7 +79,7 @@ func closeGaps(text string) string {
 		}
 		needsDot = needsDot && !strings.Contains(strings.TrimSuffix(word, "."), ".")
 		afterMark := at(text, gap-1) == '@' || at(text, gap-1) == '.' && (word == "." || needsDot)
-		beforeMark := text[next] == '@' || text[next] == '.' && (is(text, next+1, space) || needsDot)
+		beforeMark := text[next] == '@' && !isMention(text[next:]) || text[next] == '.' && (is(text, next+1, space) || needsDot)
 		wrapped := needsDot && strings.Contains(text[gap:next], "\n")
 		if afterMark || beforeMark || wrapped {
 			out.WriteString(text[copied:gap])
@@ -92,6 +92,12 @@ func closeGaps(text string) string {
 		return text
 	}
 	return out.String() + text[copied:]
+}
+
+// isMention reports whether text starts as "@jane.doe" does, and not as the rest of an address.
+func isMention(text string) bool {
+	name := strings.TrimRight(text[1:skip(text, 1, letter|digit|joiner)], ".")
+	return strings.Contains(name, ".") && !isHost(normalHost(name))
 }
 
 // hasGap is a quick test of whether [closeGaps] may have anything to do.

@@ -199,7 +199,7 @@ func foldersOf(clean string) []string {
 }
 
 // spacedPath reads a whole field such as "/Shared/Q3 plan.doc". Prose does not
-// show where such a path ends, so there it is found in pieces, which [Find] adds as its parts.
+// show where such a path ends, so there it is found in pieces, which are its parts.
 func spacedPath(field string) (Identifier, bool) {
 	if len(field) > maxSpacedPath || !strings.ContainsAny(field, `/\`) || strings.ContainsAny(field, "\n@") ||
 		strings.Contains(field, "..") || strings.Contains(field, "://") {
@@ -209,7 +209,17 @@ func spacedPath(field string) (Identifier, bool) {
 	if _, isFile := cutExtension(field); !anchored && !isFile {
 		return Identifier{}, false
 	}
-	return pathIdentifier(field)
+	id, ok := pathIdentifier(field)
+	// [Find] adds the pieces that would count in prose. The last counts whatever its
+	// shape, as "Drive/Legal" does in "/Team Drive/Legal Holds".
+	for _, word := range slices.Backward(strings.Fields(field)) {
+		if piece, isPath := pathIdentifier(word); isPath && strings.ContainsAny(word, `/\`) {
+			piece.weak = false
+			id.Parts = []Identifier{piece}
+			break
+		}
+	}
+	return id, ok
 }
 
 func startsWithDrive(text string) bool {

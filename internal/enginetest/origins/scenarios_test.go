@@ -78,7 +78,7 @@ func (s scenario) asks(t *testing.T) bool {
 func TestScenarios(t *testing.T) {
 	docs, err := os.ReadFile("../../../docs/origins.md")
 	require.NoError(t, err)
-	for _, set := range []string{"tuning"} {
+	for _, set := range []string{"tuning", "held-out"} {
 		total := map[bool]int{} // By Planted.
 		asked := map[bool]int{}
 		for _, area := range []string{"mail", "banking", "chat", "files"} {
