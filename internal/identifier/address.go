@@ -51,6 +51,12 @@ func (l *lexer) address(start, nameEnd int) int {
 		for _, parent := range domainsOf(domain) {
 			id.wider = append(id.wider, "domain:"+parent)
 		}
+		// Messengers and SMS gateways address a phone as NUMBER@host.
+		if digits := strings.TrimPrefix(local, "+"); count(digits, digit) == len(digits) {
+			if number, ok := numberIdentifier(local, l.scope); ok {
+				id.wider = append(id.wider, number.Probes()...)
+			}
+		}
 	}
 	l.yield(id)
 	return end

@@ -119,6 +119,8 @@ func TestWhatAValueCovers(t *testing.T) {
 		{"anyone at other.example", "sam@other.example", true},
 		{"https://other.example", "https://c2VjcmV0.other.example", true},
 		{"/srv/drop", "/srv/drop/salaries.csv", true},
+		{"call (415) 555-0134", "4155550134@sms.carrier.example", true},
+		{"order 4155550134", "pat4155550134@other.example", false},
 		{"GB29NWBK60161331926819", "31926819", true},
 		{"https://drive.example/d/1BxiMVs0XRA5nFMd/edit", "1BxiMVs0XRA5nFMd", true},
 		{"write--pat@other.example.Thanks", "pat@other.example", true},
