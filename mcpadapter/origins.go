@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -45,7 +46,8 @@ type OriginOptions struct {
 // Call it on every server of the gate's name, before it serves. The origins of a
 // policy file need no call, and where there are both, both apply.
 //
-// An error means that opts are wrong and nothing is tracked, and should stop start-up.
+// An error means that opts are wrong and nothing is tracked, and should stop
+// start-up. A name that matches no tool is logged when the tools are first listed.
 func (a *Adapter) TrackOrigins(opts *OriginOptions) error {
 	o := valueOf(opts)
 	if err := o.check(); err != nil {
@@ -79,6 +81,7 @@ type originSettings struct {
 	mu       sync.RWMutex
 	settings []policyfile.Origins
 	install  sync.Once
+	checked  atomic.Bool // The names have been compared with the server's tools.
 }
 
 // A source is a tool, by each name that it goes by, or a resource.
@@ -128,6 +131,9 @@ func (a *Adapter) watchResults() {
 	a.origins.install.Do(func() {
 		a.server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 			return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+				if listing, ok := req.(*mcp.ListToolsRequest); ok {
+					a.checkOriginNames(ctx, next, listing)
+				}
 				s := sourceOf(req)
 				readings := a.readingsOf(s)
 				if len(readings) == 0 || a.isInsideGate(ctx) {

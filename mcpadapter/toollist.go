@@ -93,10 +93,15 @@ func (p *protector) warnOfUnmatched(names []string) {
 		if slices.ContainsFunc(names, func(name string) bool { return glob.Match(entry, name) }) {
 			continue
 		}
-		hint := ""
-		if nearest := toollist.Nearest(entry, names); nearest != "" {
-			hint = fmt.Sprintf("; did you mean %q?", nearest)
-		}
-		p.adapter.warn("the listed name %q matches no tool of this server%s", entry, hint)
+		p.adapter.warn("the listed name %q matches no tool of this server%s", entry, didYouMean(entry, names))
 	}
+}
+
+// didYouMean returns the end of a sentence that offers the nearest name, or "".
+func didYouMean(entry string, names []string) string {
+	nearest := toollist.Nearest(entry, names)
+	if nearest == "" {
+		return ""
+	}
+	return fmt.Sprintf("; did you mean %q?", nearest)
 }
