@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -74,4 +75,14 @@ func TestABatchIsOneRowWhoseItemsCanBeLeftOut(t *testing.T) {
 	assert.Len(t, answer.Items, 5)
 	assert.Equal(t, "rejected approved approved approved approved", f.itemStates(lamps))
 	assert.Contains(t, f.page("sam", "/figures"), "Asked 3 times: 3 approved, 0 rejected.")
+}
+
+func TestABatchOverBudgetSaysThatSomeOfItWillRun(t *testing.T) {
+	f := setup(t, approval.Options{Budgets: []approval.Budget{{Unit: "gbp_cents", Limit: 300_00, Window: time.Hour}}}, nil)
+	batch := f.queueBatch("desk")
+	assert.Contains(t, f.page("sam", "/requests/"+batch.ID), "£200.00 too much. If it is approved, the items that fit go ahead")
+	f.decide("sam", batch, "approve")
+	_, err := f.op.Resume(t.Context(), batch.ID)
+	require.ErrorIs(t, err, approval.ErrFailed)
+	assert.Equal(t, "applied applied applied approved approved", f.itemStates(batch))
 }

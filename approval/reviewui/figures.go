@@ -88,7 +88,8 @@ func (v *visit) figuresPage() error {
 	}
 	var meters []meter
 	for _, u := range usage {
-		meters = append(meters, v.meter(u, 0))
+		const ofBatch = false
+		meters = append(meters, v.meter(u, 0, ofBatch))
 	}
 	slices.SortStableFunc(meters, func(a, b meter) int { return cmp.Compare(b.Used, a.Used) })
 	shown := min(len(meters), maxBars)

@@ -40,12 +40,12 @@ func (v *visit) metersFor(req approval.Request) ([]meter, error) {
 	budgets, err := v.budgetsOf(req)
 	var meters []meter
 	for _, b := range budgets {
-		meters = append(meters, v.meter(b.Usage, b.Promised))
+		meters = append(meters, v.meter(b.Usage, b.Promised, req.ItemCount > 0))
 	}
 	return meters, err
 }
 
-func (v *visit) meter(u approval.Usage, promised int64) meter {
+func (v *visit) meter(u approval.Usage, promised int64, ofBatch bool) meter {
 	amount := func(n int64) string { return v.words.amount(u.Budget.Unit, n) }
 	limit := u.Budget.Limit
 	left := u.Left() - promised
@@ -60,6 +60,8 @@ func (v *visit) meter(u approval.Usage, promised int64) meter {
 	switch {
 	case u.Charge == 0:
 		m.Text = fmt.Sprintf("%s, %s left.", taken, amount(max(0, left)))
+	case u.Left() < 0 && ofBatch:
+		m.Text = fmt.Sprintf("%s. This is %s too much. If it is approved, the items that fit go ahead and the others wait.", taken, amount(-left))
 	case u.Left() < 0:
 		m.Text = fmt.Sprintf("%s. This is %s too much, so it cannot go ahead for now even if approved.", taken, amount(-left))
 	case left < 0:

@@ -167,6 +167,10 @@ func headlineOf(r approval.Request) string {
 		return "Approved, but cannot start"
 	case r.State == approval.StateRejected && r.Via == "":
 		return "Withdrawn"
+	case r.ItemCount > 0 && r.State == approval.StateStale: // A batch can end with some of its items done.
+		return "Out of date"
+	case r.ItemCount > 0 && r.State == approval.StateExpired:
+		return "Expired"
 	}
 	return cmp.Or(headlines[r.State], "Update")
 }

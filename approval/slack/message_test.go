@@ -2,6 +2,7 @@ package slack_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -73,6 +74,29 @@ func TestABatchHasOneMessageWithOnlyTheLink(t *testing.T) {
 	require.NoError(t, err)
 	s.slack.await(plan.RequestID, "Done")
 	require.Len(t, s.slack.all(), 1)
+}
+
+func TestAnExpiredBatchIsNotSaidNotToHaveRun(t *testing.T) {
+	s := newOffice(t).start()
+	op := refunds(s.gate, func(a *refundAction) {
+		a.Recheck = func(_ context.Context, _ approval.Call, in, _ refund) error {
+			return map[string]error{"A-2": errors.New("the bank is closed")}[in.Order]
+		}
+	})
+	plan, err := op.PlanBatch(t.Context(), ana, []refund{{Order: "A-1", Cents: 1}, {Order: "A-2", Cents: 2}}, nil)
+	require.NoError(t, err)
+	_, err = op.ApplyBatch(t.Context(), ana, plan.Ticket, nil)
+	require.ErrorIs(t, err, approval.ErrPending)
+	s.slack.await(plan.RequestID, "Approval needed")
+	require.NoError(t, s.gate.Approve(t.Context(), plan.RequestID, approval.Review{By: sam}))
+	_, err = op.ApplyBatch(t.Context(), ana, plan.Ticket, nil)
+	require.NoError(t, err)
+
+	s.clock.Advance(25 * time.Hour)
+	_, err = s.gate.AsOperator().Get(t.Context(), plan.RequestID)
+	require.NoError(t, err)
+	message := s.slack.await(plan.RequestID, "1 of its 2 items had started")
+	require.NotContains(t, message.text, "not run")
 }
 
 func TestAnApprovalCoversOnlyTheUntrustedValuesThatWereShown(t *testing.T) {

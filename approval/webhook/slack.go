@@ -44,7 +44,7 @@ var headlines = map[string]string{
 	"request.withdrawn": "Withdrawn by its caller",
 	"request.applied":   "Done",
 	"request.failed":    "Failed",
-	"request.stale":     "Not run: the plan is out of date",
+	"request.stale":     "Stopped: the plan is out of date", // Some of a batch may have run.
 	"request.erased":    "Erased",
 }
 

@@ -29,3 +29,15 @@ func TestApproveLeavesItemsOutOfABatch(t *testing.T) {
 	assert.ErrorIs(t, res.Items[1].Err, approval.ErrRejected)
 	assert.EqualValues(t, 2, sh.runs.Load())
 }
+
+func TestRejectingABatchSaysHowMuchOfItRan(t *testing.T) {
+	u, s := newDesk(t)
+	sh := newShop(t, s, "shop")
+	plan, err := sh.op.PlanBatch(t.Context(), ana, []order{{Note: "sofa", Cents: 900}, {Note: "lamp", Cents: 200}}, nil)
+	require.NoError(t, err)
+	u.ok("approve", plan.RequestID, "--yes")
+	_, err = sh.op.ApplyBatch(t.Context(), ana, plan.Ticket, nil)
+	require.NoError(t, err)
+	require.EqualValues(t, 1, sh.runs.Load(), "the second is over budget")
+	assert.Contains(t, u.ok("reject", plan.RequestID, "--overrule", "--reason", "enough"), "1 of its 2 items had started")
+}

@@ -60,6 +60,8 @@ func reportDecision(ctx context.Context, a *cli.App, srv desk.Server, id string)
 		return a.Out.JSON(r)
 	case r.State == approval.StateApproved:
 		a.Out.Say("Approved %s. The agent can now go on.", terminal.Short(id))
+	case r.State == approval.StateRejected && r.ItemCount > 0: // Its message says if some of it has run.
+		a.Out.Say("Rejected %s, so no item starts from now on%s.", terminal.Short(id), terminal.Around(": ", r.Message, ""))
 	case r.State == approval.StateRejected:
 		a.Out.Say("Rejected %s. It will not run.", terminal.Short(id))
 	case r.State.Waiting():
