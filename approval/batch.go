@@ -55,6 +55,9 @@ func (op *Op[In, E, R]) PlanBatch(ctx context.Context, who Principal, items []In
 	}
 	plan := newPlan(c.rec, made, effects)
 	plan.Shown = showItems(c.batch.items, (*body).shortView)
+	if note := c.rec.startedNote(c.batch.items); note != "" {
+		plan.Warning += " " + sentence(note) // It is an earlier batch, so it has a warning.
+	}
 	return plan, nil
 }
 

@@ -326,3 +326,21 @@ func TestABatchSaysHowAnUnknownItemTurnedOut(t *testing.T) {
 	again := s.planBatch(op, refundsOf(7, 2))
 	assert.Contains(t, again.Warning, "The first item marked same_as is the same as request")
 }
+
+func TestOnlyABatchThatIsPlannedReplacesUnusedPlans(t *testing.T) {
+	s := newShop(t)
+	op := s.op(onceAnHour)
+	items := manyRefunds(250, 500)
+	var unused approval.Plan[refund]
+	for _, item := range items[:249] {
+		unused = s.plan(op, item)
+	}
+	waiting := s.pending(op, items[249])
+	_, err := op.PlanBatch(s.ctx, ana, items, nil)
+	require.ErrorIs(t, err, approval.ErrBusy)
+	assert.Equal(t, approval.StatePlanned, s.get(unused.RequestID).State)
+
+	require.NoError(t, s.gate.Withdraw(s.ctx, waiting.RequestID, ana))
+	s.planBatch(op, items)
+	assert.Equal(t, approval.StateStale, s.get(unused.RequestID).State)
+}

@@ -220,7 +220,7 @@ func (c *call) refuse(ctx context.Context, err error) *Error {
 	refusal := c.g.report.toPublicError(ctx, err)
 	if c.rec != nil && c.rec.stored() {
 		refusal.RequestID = c.rec.ID
-		c.mentionStartedItems(refusal)
+		c.mentionStartedItems(ctx, refusal)
 		if refusal.Code == ErrUnavailable && !c.rec.State.Waiting() {
 			refusal.Ran = RanMaybe
 		}

@@ -33,7 +33,7 @@ func (c *call) seekApproval(ctx context.Context, history decisionHistory) step {
 
 	// Nobody is asked about a request that a budget would refuse. Of a batch it
 	// would refuse only some items.
-	bills, err := billsOf(r, c.g.budgetsFor(r.Caller.Tenant), c.g.space.Keys)
+	bills, err := billsOf(r.stillToRun(c.batch.items), c.g.budgetsFor(r.Caller.Tenant), c.g.space.Keys)
 	if err != nil {
 		return refused(err)
 	}

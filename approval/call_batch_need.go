@@ -16,7 +16,7 @@ import (
 // forItem returns the call that serves one item of this call's batch. It asks
 // nobody, and nothing stands in for a person.
 func (c *call) forItem(item *record) *call {
-	opts := CallOptions{Task: c.opts.Task, Client: c.opts.Client, NoPause: true}
+	opts := CallOptions{Task: c.opts.Task, Client: c.opts.Client, CallerResolves: c.opts.CallerResolves, NoPause: true}
 	return &call{g: c.g, act: c.act, who: c.who, began: c.began, opts: opts, rec: item}
 }
 
@@ -93,6 +93,8 @@ type batchTurn struct {
 	batch *record
 	// byStandIn means that the client's own prompt or [RunUnconfirmed] let it.
 	byStandIn bool
+	// opts are those of the call that applies the batch.
+	opts *CallOptions
 }
 
 // ballotsOfBatch returns the ballots of a waiting item, which are those of its

@@ -55,6 +55,7 @@ func (c *call) storeBatch(ctx context.Context, drafts []*record) (*madePlan, err
 
 	var needs batchNeeds
 	var problems batchProblems
+	unusedPlans := map[string]bool{}
 	c.batch.items = nil
 	for i, draft := range drafts {
 		item := c.forItem(new(*draft))
@@ -63,9 +64,10 @@ func (c *call) storeBatch(ctx context.Context, drafts []*record) (*madePlan, err
 		}
 		if twin := item.twins.waiting; twin != nil && c.act.once > 0 && c.act.differenceFrom(twin) == "" {
 			if twin.isUnusedPlan() {
-				return nil, c.replaceUnusedPlan(ctx, twin)
+				unusedPlans[cmp.Or(twin.Batch, twin.ID)] = true
+			} else {
+				problems.add(i, errTwinWaits(twin))
 			}
-			problems.add(i, errTwinWaits(twin))
 		}
 		item.rec.Need = item.rec.Need.asRepeatOf(item.twins.repeats)
 		rule, err := item.coveringRule(ctx, item.rec)
@@ -91,6 +93,10 @@ func (c *call) storeBatch(ctx context.Context, drafts []*record) (*madePlan, err
 	if why := whyUnshowable(c.batch.items); r.Need.Person && why != "" {
 		return nil, newCallError(ErrInvalidArguments, "%s", why).withNext("Leave those items out, or plan smaller batches.")
 	}
+	// This comes after the refusals, so that a batch that is refused ends no other plan.
+	if len(unusedPlans) > 0 {
+		return nil, c.replaceUnusedPlans(ctx, unusedPlans)
+	}
 	made, err := c.finishPlan(ctx)
 	if err != nil {
 		return nil, err
@@ -106,21 +112,26 @@ func (c *call) storeBatch(ctx context.Context, drafts []*record) (*madePlan, err
 	return &made, nil
 }
 
-// replaceUnusedPlan ends a plan that nobody has presented, and that has an item
+// replaceUnusedPlans ends plans that nobody has presented, and that have an item
 // in common with a new batch. That is how a model corrects a list, and under
 // Once the two cannot both wait.
-func (c *call) replaceUnusedPlan(ctx context.Context, twin *record) error {
-	whole, err := c.g.records.load(ctx, cmp.Or(twin.Batch, twin.ID))
-	if err != nil {
-		return err
-	}
-	_, err = c.g.records.update(ctx, whole, func(ch *change) error {
-		if ch.rec.isUnusedPlan() {
-			ch.finish(StateStale, "a batch that was planned later has taken its place")
+func (c *call) replaceUnusedPlans(ctx context.Context, ids map[string]bool) error {
+	for id := range ids {
+		whole, err := c.g.records.load(ctx, id)
+		if err != nil {
+			return err
 		}
-		return nil
-	})
-	return err
+		_, err = c.g.records.update(ctx, whole, func(ch *change) error {
+			if ch.rec.isUnusedPlan() {
+				ch.finish(StateStale, "a batch that was planned later has taken its place")
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // errTwinWaits refuses a plan under Once that cannot be answered with its twin.
@@ -140,6 +151,9 @@ func (c *call) takeItemsOfTwin(ctx context.Context, decodeEffect func(int, []byt
 	}
 	return recoverPanic(func() error {
 		for _, item := range c.batch.items {
+			if item.Erased != 0 {
+				continue // It has no effect left, so the draft's stays.
+			}
 			if err := decodeEffect(slices.Index(c.rec.Items, item.ID), item.body.effect); err != nil {
 				return err
 			}

@@ -38,8 +38,7 @@ func (c *call) runItems(ctx context.Context, p permit) step {
 	if err != nil {
 		return refused(err)
 	}
-	byStandIn := p.grant.Via == ViaClientPrompt || p.grant.Via == ViaSkipped
-	c.takeTurns(ctx, items, &batchTurn{batch: c.rec, byStandIn: byStandIn})
+	c.takeTurns(ctx, items, p.grant)
 
 	// The caller is owed its answer whatever happens to these writes. The next
 	// call, or the batch's deadline, makes them again.
@@ -67,13 +66,14 @@ func (c *call) recallItems(ctx context.Context) step {
 	if err != nil {
 		return refused(err)
 	}
-	c.takeTurns(ctx, items, &batchTurn{batch: c.rec})
+	c.takeTurns(ctx, items, c.rec.Grant)
 	return c.sumUpTurns()
 }
 
 // takeTurns drives the items in order, for as long as the caller waits, and
-// leaves in c.batch.turns what came of each.
-func (c *call) takeTurns(ctx context.Context, items []*record, turn *batchTurn) {
+// leaves in c.batch.turns what came of each. by is what let the batch run.
+func (c *call) takeTurns(ctx context.Context, items []*record, by grant) {
+	turn := &batchTurn{batch: c.rec, byStandIn: by.Via == ViaClientPrompt || by.Via == ViaSkipped, opts: &c.opts}
 	c.batch.turns = make([]reply, len(c.rec.Items))
 	for i, id := range c.rec.Items {
 		gone := newCallError(ErrNotFound, "it has ended and is no longer kept, or cannot be read")
@@ -184,10 +184,29 @@ func (c *call) sumUpTurns() step {
 
 // mentionStartedItems keeps a refusal of a batch that is half done from saying
 // that nothing ran.
-func (c *call) mentionStartedItems(e *Error) {
-	started := countStarted(c.batch.items)
-	if started > 0 && e.Ran == RanNo {
-		e.Ran = RanMaybe
-		e.Message = fmt.Sprintf("%s Earlier calls started %d of its %d items", sentence(e.Message), started, len(c.rec.Items))
+func (c *call) mentionStartedItems(ctx context.Context, e *Error) {
+	// No item starts before its batch has been presented.
+	if !c.rec.isBatch() || !c.rec.Presented || e.Ran != RanNo {
+		return
 	}
+	items := c.batch.items
+	if items == nil && !e.fromStore {
+		items, _ = c.g.records.loadItemsWithoutBodies(ctx, c.rec) // Those that it cannot read count as missing.
+	}
+	if note := c.rec.startedNote(items); note != "" {
+		e.Ran = RanMaybe
+		e.Message = sentence(e.Message) + " " + note
+	}
+}
+
+// startedNote says that some of a batch's items have started, or may have. It
+// returns "" if none has.
+func (r *record) startedNote(items []*record) string {
+	if started := countStarted(items); started > 0 {
+		return fmt.Sprintf("Earlier calls started %d of its %d items", started, len(r.Items))
+	}
+	if missing := len(r.Items) - len(items); missing > 0 {
+		return fmt.Sprintf("Earlier calls may have started %d of its %d items, which are no longer kept or cannot be read", missing, len(r.Items))
+	}
+	return ""
 }

@@ -72,6 +72,17 @@ func (c *call) claimFirst(ctx context.Context, p permit) step {
 // retryUnknown runs an unknown request again, if it is still authorised.
 // [call.settleUnknown] has found that to be safe.
 func (c *call) retryUnknown(ctx context.Context) step {
+	if c.turn != nil {
+		// Its batch may have been rejected while the items ahead of it ran.
+		batch, err := c.g.records.reload(ctx, c.turn.batch)
+		if err != nil {
+			return refused(err)
+		}
+		c.turn.batch = batch
+		if !c.retryIsSafe(c.rec, c.g.space.Now()) {
+			return refused(c.errUnknown(c.rec))
+		}
+	}
 	found, err := c.authorize(ctx)
 	if err != nil {
 		return refused(err)
@@ -85,8 +96,12 @@ func (c *call) retryUnknown(ctx context.Context) step {
 }
 
 // retryIsSafe reports whether the service behind r will take another attempt
-// for a repeat of the first.
+// for a repeat of the first. An item is never retried once its batch is rejected
+// or withdrawn, since the retry could be what causes the effect.
 func (c *call) retryIsSafe(r *record, now kv.Instant) bool {
+	if c.turn != nil && c.turn.batch.State == StateRejected {
+		return false
+	}
 	sendsKey := r.Attempt.Idempotent && c.act.idempotent
 	return sendsKey && r.keyRemembered(now) && c.act.differenceFrom(r) == ""
 }

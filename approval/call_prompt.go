@@ -51,7 +51,11 @@ func (c *call) prompt(ctx context.Context, r *record, f form, usage []Usage, his
 	lines.add("Why you are asked: %s", r.Need.why())
 	lines.add("Risk is %s: %s", r.Risk.Level, strings.Join(r.Risk.Reasons, "; "))
 	for _, u := range usage {
-		lines.add("Budget: %d of %s would be left.", u.Left(), u.Budget)
+		if u.Left() < 0 { // Only a batch is asked about then.
+			lines.add("Budget: this is %d over %s. The items that fit will run, and the others will wait.", -u.Left(), u.Budget)
+		} else {
+			lines.add("Budget: %d of %s would be left.", u.Left(), u.Budget)
+		}
 	}
 	if r.isBatch() {
 		c.addLargestItems(&lines, r)

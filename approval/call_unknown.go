@@ -64,7 +64,11 @@ func afterFinding(writeErr error) step {
 // errUnknown words an unknown request by what the action can do now, which
 // after a deploy may not be what the record says of it.
 func (c *call) errUnknown(r *record) *Error {
-	next := adviceForUnknown(c.act.canReconcile(r), c.retryIsSafe(r, c.g.space.Now()), c.g.userCanGoOn(r, &c.opts))
+	opts := &c.opts
+	if c.turn != nil {
+		opts = c.turn.opts // An item's own call can show no form.
+	}
+	next := r.adviceForUnknown(c.act.canReconcile(r), c.retryIsSafe(r, c.g.space.Now()), c.g.userCanGoOn(r, opts))
 	return r.failure().withNext(next)
 }
 

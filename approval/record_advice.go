@@ -33,7 +33,7 @@ func (r *record) failure() *Error {
 	case r.State == StateFailed && r.NotApplied:
 		return e.withRan(RanNo).withNext("Fix the cause and start again, or tell the user.")
 	case r.RanInPart, r.State == StateFailed && r.isBatch():
-		return e.withRan(RanMaybe).withNext("Repeat the call that applies the batch, which runs nothing more, to see which items ran.")
+		return e.withRan(RanMaybe).withNext("Repeat the call that applies the batch, which runs nothing twice, to see which items ran.")
 	case r.GivenUp:
 		return e.withNext("The user has agreed to go on. Start afresh to run it again.")
 	case r.Withdrawn && !r.rejectedByPerson():
@@ -49,6 +49,8 @@ func (g *Gate) advice(r *record, opts *CallOptions) string {
 	switch {
 	case r.isItem() && r.State.Waiting():
 		return "This item has not run. It is decided and run with its batch, " + r.Batch + "."
+	case r.isItem() && r.State == StateUnknown:
+		return "This item may have run. Do not plan it again. Repeat the call that applies its batch, " + r.Batch + ", and follow what that says of it."
 	case r.isBatch() && r.State.Waiting() && r.State != StatePending:
 		return "Pass its ticket to the tool that applies a batch of " + r.Tool + ". That runs the items which have not run, and reports on each."
 	}
@@ -67,7 +69,7 @@ func (g *Gate) advice(r *record, opts *CallOptions) string {
 	case StateApplied:
 		return advice[ErrAlreadyApplied].next
 	case StateUnknown:
-		return adviceForUnknown(r.Attempt.Reconcilable, r.Attempt.Idempotent && r.keyRemembered(g.space.Now()), g.userCanGoOn(r, opts))
+		return r.adviceForUnknown(r.Attempt.Reconcilable, r.Attempt.Idempotent && r.keyRemembered(g.space.Now()), g.userCanGoOn(r, opts))
 	}
 	return r.failure().Next
 }
@@ -100,12 +102,15 @@ func (r *record) adviceForBlocked() string {
 	return fmt.Sprintf("Request %s %s and may yet run, so do not do it another way. To end it, withdraw it or have it rejected.", r.ID, standing)
 }
 
-func adviceForUnknown(reconcilable, retryIsSafe, userCanGoOn bool) string {
+func (r *record) adviceForUnknown(reconcilable, retryIsSafe, userCanGoOn bool) string {
 	switch {
 	case retryIsSafe:
 		return "Do not plan it again. Repeat this same call in a minute: it is safe to retry."
 	case reconcilable:
 		return "Do not plan it again. Repeat this same call in a minute: the server will look up what happened, and runs nothing twice."
+	case userCanGoOn && r.isItem():
+		return "Do not do it another way. Ask the user to check whether it took effect. " +
+			"If they want to go on, plan this item by itself, outside a batch."
 	case userCanGoOn:
 		return "Do not do it another way. Ask the user to check whether it took effect. " +
 			"If they want to go on, repeat this same call: once this attempt is over, a form lets them."

@@ -116,10 +116,12 @@ func (ch *change) noteStartedItems(items []*record) {
 	}
 }
 
+func (r *record) started() bool { return r.State == StateRunning || r.mayHaveRun() }
+
 func countStarted(items []*record) int {
 	started := 0
 	for _, item := range items {
-		if item.State == StateRunning || item.mayHaveRun() {
+		if item.started() {
 			started++
 		}
 	}

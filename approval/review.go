@@ -92,11 +92,19 @@ func (g *Gate) refreshForApproval(ctx context.Context, ch *change, review Review
 		return g.records.refreshTwins(ctx, r)
 	}
 	items, err := g.records.refreshItems(ctx, r, ch.leftOut)
+	if err != nil {
+		return err
+	}
+	for _, item := range items {
+		if item.started() && slices.Contains(review.LeaveOut, item.ID) {
+			return newReviewError(ErrDecided, "item %s is already %s, so it is too late to leave it out", item.ID, item.State)
+		}
+	}
 	remains := func(item *record) bool { return item.State.Waiting() && !slices.Contains(review.LeaveOut, item.ID) }
-	if err == nil && !slices.ContainsFunc(items, remains) {
+	if !slices.ContainsFunc(items, remains) {
 		return newReviewError(ErrInvalidArguments, "no item would be left to approve; reject the batch instead")
 	}
-	return err
+	return nil
 }
 
 // Reject ends a request that has not been approved. One rejection is enough,

@@ -125,7 +125,12 @@ func (b *batchPair[In, E, R]) plan(ctx context.Context, x *exchange, args []byte
 	if err != nil {
 		return nil, err
 	}
-	return success(newPlanReply(x.adapter, plan, b.applyName))
+	reply := newPlanReply(x.adapter, plan, b.applyName)
+	if plan.SameAs != nil && plan.SameAs.RequestID == plan.RequestID {
+		// A batch waits while its items run, so the usual "has not run" could be false.
+		reply.Next = plan.Warning + " To go on, call " + b.applyName + " with this ticket and summary before expires_at; that runs nothing twice."
+	}
+	return success(reply)
 }
 
 func (b *batchPair[In, E, R]) decodeItems(ctx context.Context, x *exchange, raw []json.RawMessage) ([]In, error) {

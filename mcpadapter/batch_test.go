@@ -1,7 +1,10 @@
 package mcpadapter_test
 
 import (
+	"context"
+	"errors"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
@@ -57,4 +60,28 @@ func TestAHandWrittenSchemasReferencesFollowItIntoTheList(t *testing.T) {
 	mcpadapter.AddPair(r.Adapter, r.refund(), &mcpadapter.PairOptions{Batch: true, PlanTool: &mcp.Tool{InputSchema: input}})
 	published := (&client{version: modern}).join(r).tools()["refund_plan_batch"].InputSchema
 	assert.Contains(t, encode(t, published), `"$ref":"#/properties/items/items/$defs/id"`)
+}
+
+func TestAHalfDoneBatchIsNeverSaidNotToHaveRun(t *testing.T) {
+	r := newRig(t, queued)
+	action := r.refund()
+	action.Once = time.Hour
+	action.Recheck = func(_ context.Context, _ approval.Call, in, _ refundArgs) error {
+		return map[string]error{"B": errors.New("the bank is closed")}[in.Order]
+	}
+	mcpadapter.AddPair(r.Adapter, action, &mcpadapter.PairOptions{Batch: true})
+	r.AddStatusTools(&mcpadapter.StatusOptions{Withdraw: true})
+	c := (&client{version: modern}).join(r)
+	list := object{"items": []object{{"order": "A", "cents": 500}, {"order": "B", "cents": 500}}}
+	ticket := object{"ticket": c.call("refund_plan_batch", list).ok()["ticket"]}
+	id := c.call("refund_apply_batch", ticket).refused(approval.ErrPending)
+	r.approve(id, "")
+	require.EqualValues(t, 1, c.call("refund_apply_batch", ticket).ok()["applied"])
+
+	next := c.call("refund_plan_batch", list).ok()["next"]
+	assert.Contains(t, next, "started 1 of its 2 items")
+	assert.NotContains(t, next, "has not run")
+	item := object{"request_id": r.request(id).Items[1].ID}
+	assert.NotContains(t, c.call("check_status", item).ok()["next"], "withdraw_request", "an item cannot be withdrawn")
+	assert.Contains(t, c.call("withdraw_request", object{"request_id": id}).ok()["next"], "Any that had started are not undone")
 }

@@ -118,7 +118,8 @@ func (x *exchange) checkStatus(ctx context.Context, id string, wait time.Duratio
 		reply := a.status(r)
 		reply.Ticket = status.Ticket
 		reply.Next = status.Next
-		if r.State == approval.StatePending || r.State == approval.StateApproved {
+		waits := r.State == approval.StatePending || r.State == approval.StateApproved
+		if waits && r.BatchID == "" { // An item cannot be withdrawn by itself.
 			reply.Next += a.howToWithdraw()
 		}
 		return success(reply)

@@ -59,5 +59,9 @@ func (x *exchange) withdraw(ctx context.Context, id string) (*mcp.CallToolResult
 	}
 	reply := x.adapter.status(r)
 	reply.Next = "It is withdrawn, and will never run."
+	if r.ItemCount > 0 {
+		reply.Next = "It is withdrawn, so no item starts from now on. Any that had started are not undone. " +
+			"To see which, repeat the call that applies the batch."
+	}
 	return success(reply)
 }
