@@ -1,7 +1,6 @@
 package mcpadapter
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"reflect"
 
@@ -12,6 +11,9 @@ import (
 // identityOf returns the [approval.Impact.Identity] of a typed handler's
 // arguments. Calls that decode to one value are the same call, so a retry that
 // adds an empty field does not run again.
+//
+// It is canonical JSON, as arguments are. So a call that spells out its value is
+// also the same as one that was stored with no identity, as format 1 did.
 //
 // It returns "" where only the arguments as sent can tell calls apart: for a raw
 // handler, and for a value whose own MarshalJSON leaves something out.
@@ -26,8 +28,10 @@ func identityOf[In any](decoded In) string {
 		if err != nil || hasOwnEncoding(t) && !reflect.DeepEqual(stored[In](encoded), decoded) {
 			return err
 		}
-		digest := sha256.Sum256(encoded)
-		identity = string(digest[:])
+		if canonical, err := exactjson.Canonical(encoded, 0); err == nil {
+			encoded = canonical
+		}
+		identity = string(encoded)
 		return nil
 	})
 	return identity

@@ -185,3 +185,33 @@ func TestANoReachesTheRequestThatReplacedTheOneInTheForm(t *testing.T) {
 	assert.Equal(t, replacement, c.send(no).refused(approval.ErrRejected))
 	r.ran(0)
 }
+
+// A raw handler's request has no identity, like every request of format 1.
+func TestATypedCallRepeatsOneThatWasStoredWithNoIdentity(t *testing.T) {
+	type transfer struct {
+		To    string `json:"to"`
+		Cents int64  `json:"cents"`
+	}
+	args := object{"to": "<ana>", "cents": 5}
+	r := newRig(t, queued)
+	tool := &mcp.Tool{Name: "transfer", InputSchema: json.RawMessage(`{"type":"object"}`)}
+	raw, err := r.Wrap(tool, r.echo, &mcpadapter.GuardOptions[json.RawMessage]{
+		RequiresApproval: func(context.Context, approval.Call, json.RawMessage) (approval.Verdict, error) {
+			return approval.Allow(), nil
+		},
+	})
+	require.NoError(t, err)
+	r.server.AddTool(tool, raw)
+	c := (&client{version: modern}).join(r)
+	require.False(t, c.call("transfer", args).IsError)
+
+	r.skew.Add(int64(10 * time.Minute))
+	handle := func(context.Context, *mcp.CallToolRequest, transfer) (*mcp.CallToolResult, struct{}, error) {
+		return nil, struct{}{}, nil
+	}
+	mcpadapter.AddGuarded(r.Adapter, &mcp.Tool{Name: "transfer"}, handle, &mcpadapter.GuardOptions[transfer]{
+		Once:             time.Hour,
+		RequiresApproval: func(context.Context, approval.Call, transfer) (approval.Verdict, error) { return approval.Allow(), nil },
+	})
+	c.call("transfer", args).refused(approval.ErrPending, "it repeats request")
+}
