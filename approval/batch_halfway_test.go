@@ -128,3 +128,34 @@ func TestPlanningAHalfDoneBatchAgainSaysHowFarItGot(t *testing.T) {
 	assert.Equal(t, p.RequestID, again.RequestID)
 	assert.Contains(t, again.Warning, "Earlier calls started 1 of its 2 items.")
 }
+
+func TestARejectionJustBeforeAnItemsRetryStopsIt(t *testing.T) {
+	s := newShop(t, centsBudget)
+	meanwhile := func() {}
+	op := s.op(losingTheFirstCall, withIdempotentRetries, func(a *refundAction) {
+		a.RequiresApproval = func(_ context.Context, _ approval.Call, r refund) (approval.Verdict, error) {
+			if r.Cents == 600 {
+				meanwhile()
+			}
+			return approval.Ask("a large sum"), nil
+		}
+	})
+	p := s.pendingBatch(op, refundsOf(600, 500))
+	s.approve(p.RequestID, sam)
+	require.Equal(t, "unknown over_budget", s.codes(op, p.Ticket, nil))
+
+	meanwhile = func() { assert.NoError(t, s.gate.Withdraw(s.ctx, p.RequestID, ana)) }
+	assert.Equal(t, "unknown rejected", s.codes(op, p.Ticket, nil))
+	s.ran(0)
+}
+
+func TestAHalfDoneBatchThatNeededNobodyExpiresAsNotApplied(t *testing.T) {
+	s := newShop(t, centsBudget)
+	op := s.op(byCents(nil))
+	p := s.halfDone(op)
+	s.advance(25 * time.Hour)
+	r, err := s.gate.AsOperator().Get(s.ctx, p.RequestID)
+	require.NoError(t, err)
+	assert.Equal(t, approval.StateExpired, r.State)
+	assert.Contains(t, r.Message, "the plan was not applied by")
+}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/planapply/planapply/approval/internal/kv"
+	"github.com/planapply/planapply/approval/store"
 	"github.com/planapply/planapply/internal/safetext"
 )
 
@@ -72,6 +73,7 @@ func (c *call) claimFirst(ctx context.Context, p permit) step {
 // retryUnknown runs an unknown request again, if it is still authorised.
 // [call.settleUnknown] has found that to be safe.
 func (c *call) retryUnknown(ctx context.Context) step {
+	var batchUnchanged []store.Op
 	if c.turn != nil {
 		// Its batch may have been rejected while the items ahead of it ran.
 		batch, err := c.g.records.reload(ctx, c.turn.batch)
@@ -82,6 +84,7 @@ func (c *call) retryUnknown(ctx context.Context) step {
 		if !c.retryIsSafe(c.rec, c.g.space.Now()) {
 			return refused(c.errUnknown(c.rec))
 		}
+		batchUnchanged = append(batchUnchanged, store.Check(c.g.space.Keys.Record(batch.ID)).If(batch.version))
 	}
 	found, err := c.authorize(ctx)
 	if err != nil {
@@ -90,6 +93,7 @@ func (c *call) retryUnknown(ctx context.Context) step {
 	if found.permit == nil {
 		return c.offerToResolve(ctx, c.rec, c.rec.failure())
 	}
+	found.permit.conditions = append(found.permit.conditions, batchUnchanged...)
 	ch := c.edit()
 	ch.rec.Attempt.Retried = true
 	return c.claimAgain(ctx, ch, found, "idempotent retry")

@@ -97,7 +97,7 @@ func (ch *change) endPause(why string) {
 
 func (r *record) whyExpired() string {
 	switch {
-	case !r.Presented:
+	case !r.Presented, r.State == StatePlanned:
 		return fmt.Sprintf("the plan was not applied by %s", r.Expires)
 	case r.State == StateApproved:
 		return fmt.Sprintf("it was approved but not applied by %s", r.Expires)
