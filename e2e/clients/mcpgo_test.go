@@ -2,6 +2,7 @@ package clients
 
 import (
 	"context"
+	"net/http"
 	"testing"
 
 	mcpclient "github.com/mark3labs/mcp-go/client"
@@ -14,7 +15,11 @@ type mcpGo struct{ *mcpclient.Client }
 func dialMCPGo(t *testing.T, s *session) (_ conn, err error) {
 	var link transport.Interface = transport.NewStdio(s.command[0], nil, s.command[1:]...)
 	if s.url != "" {
-		link, err = transport.NewStreamableHTTP(s.url, transport.WithHTTPHeaders(map[string]string{"Authorization": "Bearer " + s.token()}))
+		// mcp-go cancels the POST of a form's answer when the call ends, which can
+		// fail the next call if that has taken over the connection.
+		unshared := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+		link, err = transport.NewStreamableHTTP(s.url, transport.WithHTTPBasicClient(unshared),
+			transport.WithHTTPHeaders(map[string]string{"Authorization": "Bearer " + s.token()}))
 		if err != nil {
 			return nil, err
 		}
