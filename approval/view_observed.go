@@ -26,9 +26,9 @@ type ObservedCalls struct {
 	Tool  string        `json:"tool"`
 	Did   PolicyVerdict `json:"did"`
 	Would PolicyVerdict `json:"would"`
-	// Why names the rule, the budget or whatever else would have decided.
-	Why   string `json:"why"`
-	Calls int    `json:"calls"`
+	// Reason names the rule, the budget or whatever else would have decided.
+	Reason string `json:"reason"`
+	Calls  int    `json:"calls"`
 }
 
 // observations add up the notes of observing files. The zero value is empty.
@@ -58,7 +58,7 @@ func (s *observations) add(e *Event) {
 		s.versions[e.Policy.Digest] = version
 	}
 	version.lastEventID = max(version.lastEventID, e.ID)
-	version.calls[ObservedCalls{Tool: e.Tool, Did: e.Policy.Did, Would: e.Policy.Would, Why: e.Policy.why()}]++
+	version.calls[ObservedCalls{Tool: e.Tool, Did: e.Policy.Did, Would: e.Policy.Would, Reason: e.Policy.why()}]++
 }
 
 // newestFirst returns nil if nothing was observed.
@@ -91,7 +91,7 @@ func (v *observedVersion) total(digest string) Observation {
 		}
 	}
 	slices.SortFunc(o.Rows, func(a, b ObservedCalls) int {
-		return cmp.Or(cmp.Compare(a.Tool, b.Tool), cmp.Compare(a.Would, b.Would), cmp.Compare(a.Did, b.Did), cmp.Compare(a.Why, b.Why))
+		return cmp.Or(cmp.Compare(a.Tool, b.Tool), cmp.Compare(a.Would, b.Would), cmp.Compare(a.Did, b.Did), cmp.Compare(a.Reason, b.Reason))
 	})
 	return o
 }

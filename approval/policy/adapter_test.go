@@ -231,12 +231,12 @@ func TestProtectUnderObserve(t *testing.T) {
 	s.call(approval.ErrPending, "get_order", nil)
 	s.call("", "list_orders", nil)
 	assert.Equal(t, []approval.ObservedCalls{
-		{Tool: "delete_account", Did: "allow", Would: "deny", Why: "the tool is hidden", Calls: 1},
-		{Tool: "get_order", Did: "ask", Would: "allow", Why: "the tool is not gated", Calls: 1},
-		{Tool: "list_orders", Did: "allow", Would: "ask", Why: "the file has no rules for it", Calls: 1},
-		{Tool: "pay", Did: "allow", Would: "allow", Why: `rule "small"`, Calls: 1},
-		{Tool: "pay", Did: "allow", Would: "ask", Why: "no rule holds", Calls: 1},
-		{Tool: "pay", Did: "allow", Would: "deny", Why: "an expression fails", Calls: 1},
+		{Tool: "delete_account", Did: "allow", Would: "deny", Reason: "the tool is hidden", Calls: 1},
+		{Tool: "get_order", Did: "ask", Would: "allow", Reason: "the tool is not gated", Calls: 1},
+		{Tool: "list_orders", Did: "allow", Would: "ask", Reason: "the file has no rules for it", Calls: 1},
+		{Tool: "pay", Did: "allow", Would: "allow", Reason: `rule "small"`, Calls: 1},
+		{Tool: "pay", Did: "allow", Would: "ask", Reason: "no rule holds", Calls: 1},
+		{Tool: "pay", Did: "allow", Would: "deny", Reason: "an expression fails", Calls: 1},
 	}, s.observed().Rows)
 }
 

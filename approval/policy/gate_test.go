@@ -246,15 +246,15 @@ func TestObserveChangesNothingAndRecordsIt(t *testing.T) {
 	assert.Equal(t, approval.Observation{
 		Digest: d.file.Digest(), Calls: 9, PromptsAdded: 2, PromptsSaved: 1, Refused: 4,
 		Rows: []approval.ObservedCalls{
-			{Tool: "drop", Did: "allow", Would: "deny", Why: "the tool is hidden", Calls: 1},
-			{Tool: "refund", Did: "allow", Would: "allow", Why: `rule "small"`, Calls: 1},
-			{Tool: "refund", Did: "ask", Would: "allow", Why: `rule "small"`, Calls: 1},
-			{Tool: "refund", Did: "allow", Would: "ask", Why: "it is a repeat", Calls: 1},
-			{Tool: "refund", Did: "allow", Would: "ask", Why: "no rule holds", Calls: 1},
-			{Tool: "refund", Did: "ask", Would: "ask", Why: "the code is stricter", Calls: 1},
-			{Tool: "refund", Did: "allow", Would: "deny", Why: "an expression fails", Calls: 1},
-			{Tool: "refund", Did: "allow", Would: "deny", Why: "over the budget of 600 cents in 1h per tenant", Calls: 1},
-			{Tool: "refund", Did: "allow", Would: "deny", Why: `rule "huge"`, Calls: 1},
+			{Tool: "drop", Did: "allow", Would: "deny", Reason: "the tool is hidden", Calls: 1},
+			{Tool: "refund", Did: "allow", Would: "allow", Reason: `rule "small"`, Calls: 1},
+			{Tool: "refund", Did: "ask", Would: "allow", Reason: `rule "small"`, Calls: 1},
+			{Tool: "refund", Did: "allow", Would: "ask", Reason: "it is a repeat", Calls: 1},
+			{Tool: "refund", Did: "allow", Would: "ask", Reason: "no rule holds", Calls: 1},
+			{Tool: "refund", Did: "ask", Would: "ask", Reason: "the code is stricter", Calls: 1},
+			{Tool: "refund", Did: "allow", Would: "deny", Reason: "an expression fails", Calls: 1},
+			{Tool: "refund", Did: "allow", Would: "deny", Reason: "over the budget of 600 cents in 1h per tenant", Calls: 1},
+			{Tool: "refund", Did: "allow", Would: "deny", Reason: `rule "huge"`, Calls: 1},
 		},
 	}, d.observed())
 }

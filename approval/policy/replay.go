@@ -60,8 +60,8 @@ type Change struct {
 	// Did is how the request was judged, and Would how it would have been.
 	Did   approval.PolicyVerdict `json:"did"`
 	Would approval.PolicyVerdict `json:"would"`
-	// Why names the rule, the budget or whatever else decides.
-	Why string `json:"why"`
+	// Reason names the rule, the budget or whatever else decides.
+	Reason string `json:"reason"`
 }
 
 // Replay judges the stored requests in view as the file would have, had it been
@@ -112,7 +112,7 @@ func (report *ReplayReport) add(past policyfile.Past, found finding) {
 	}
 	report.Changes = append(report.Changes, Change{
 		RequestID: past.RequestID, Time: past.Created, Tool: past.Tool, Summary: past.Summary,
-		Did: was, Would: found.would, Why: found.why,
+		Did: was, Would: found.would, Reason: found.why,
 	})
 }
 

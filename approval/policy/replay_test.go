@@ -20,7 +20,7 @@ func (d *desk) replay(text string, opts *policy.ReplayOptions) (policy.ReplayRep
 	require.NoError(d.t, err)
 	var changes []string
 	for _, c := range report.Changes {
-		changes = append(changes, fmt.Sprintf("%s to %s: %s", c.Did, c.Would, c.Why))
+		changes = append(changes, fmt.Sprintf("%s to %s: %s", c.Did, c.Would, c.Reason))
 	}
 	return report, changes
 }

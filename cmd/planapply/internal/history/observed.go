@@ -13,9 +13,9 @@ func printObserved(p *terminal.Printer, observed []approval.Observation) {
 		p.Say("Policy %s only observed. Of %s, it would have added %s, saved %d, and refused %d more.",
 			terminal.Short(version.Digest), terminal.Count(version.Calls, "call"),
 			terminal.Count(version.PromptsAdded, "prompt"), version.PromptsSaved, version.Refused)
-		t := terminal.NewTable("TOOL", "CALLS", "DID", "WOULD", "WHY")
+		t := terminal.NewTable("TOOL", "CALLS", "DID", "WOULD", "REASON")
 		for _, row := range version.Rows {
-			t.Add(row.Tool, fmt.Sprint(row.Calls), string(row.Did), string(row.Would), row.Why)
+			t.Add(row.Tool, fmt.Sprint(row.Calls), string(row.Did), string(row.Would), row.Reason)
 		}
 		p.Table(t)
 		p.Line("")

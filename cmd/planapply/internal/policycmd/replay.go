@@ -103,7 +103,7 @@ func printChanges(p *terminal.Printer, changes []policy.Change) {
 	var kinds []string
 	byKind := map[string][]policy.Change{}
 	for _, c := range changes {
-		kind := fmt.Sprintf("%s: was %s, would be %s (%s)", c.Tool, c.Did, c.Would, c.Why)
+		kind := fmt.Sprintf("%s: was %s, would be %s (%s)", c.Tool, c.Did, c.Would, c.Reason)
 		if byKind[kind] == nil {
 			kinds = append(kinds, kind)
 		}
