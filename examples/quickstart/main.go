@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"log/slog"
 	"os"
 
 	"golang.org/x/term"
@@ -29,7 +30,9 @@ func main() {
 
 // run tells the story. With a nil keyboard it approves the form itself.
 func run(ctx context.Context, keyboard io.Reader, out io.Writer) error {
-	gate, err := approval.New(ctx, nil)
+	// The story makes a plan stale on purpose, so the gate's warning of that is left out.
+	errorsOnly := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
+	gate, err := approval.New(ctx, &approval.Options{Logger: errorsOnly})
 	if err != nil {
 		return err
 	}
