@@ -97,29 +97,39 @@ type batchTurn struct {
 	opts *CallOptions
 }
 
+// rereadBatch brings the batch of an item's turn up to date, and returns the
+// condition that keeps it so until the item's claim.
+func (c *call) rereadBatch(ctx context.Context) (unchanged []store.Op, err error) {
+	batch, err := c.g.records.reload(ctx, c.turn.batch)
+	if err != nil {
+		return nil, err
+	}
+	c.turn.batch = batch
+	return []store.Op{store.Check(c.g.space.Keys.Record(batch.ID)).If(batch.version)}, nil
+}
+
 // ballotsOfBatch returns the ballots of a waiting item, which are those of its
 // batch, and the condition that keeps them so until the claim.
 func (c *call) ballotsOfBatch(ctx context.Context) ([]ballot, []store.Op, error) {
 	if c.turn == nil {
 		return nil, nil, nil // Its batch is asking what it needs.
 	}
-	batch, err := c.g.records.reload(ctx, c.turn.batch)
+	unchanged, err := c.rereadBatch(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	c.turn.batch = batch
+	batch := c.turn.batch
 	stands := !batch.Need.Person || batch.approved() || c.turn.byStandIn && batch.Need.allowsStandIn()
 	if !stands || !batch.State.Waiting() || batch.overdue(c.g.space.Now()) {
 		return nil, nil, errNotItsTurn()
 	}
-	unchanged := store.Check(c.g.space.Keys.Record(batch.ID)).If(batch.version)
 	// An item stores its ballots. Their comments stay with the batch, since they can
 	// be about another item, whose erasure must leave no copy.
 	ballots := slices.Clone(batch.Ballots)
 	for i := range ballots {
 		ballots[i].Reason = ""
 	}
-	return ballots, []store.Op{unchanged}, nil
+	return ballots, unchanged, nil
 }
 
 func errNotItsTurn() *Error {

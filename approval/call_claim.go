@@ -76,15 +76,13 @@ func (c *call) retryUnknown(ctx context.Context) step {
 	var batchUnchanged []store.Op
 	if c.turn != nil {
 		// Its batch may have been rejected while the items ahead of it ran.
-		batch, err := c.g.records.reload(ctx, c.turn.batch)
-		if err != nil {
+		var err error
+		if batchUnchanged, err = c.rereadBatch(ctx); err != nil {
 			return refused(err)
 		}
-		c.turn.batch = batch
 		if !c.retryIsSafe(c.rec, c.g.space.Now()) {
 			return refused(c.errUnknown(c.rec))
 		}
-		batchUnchanged = append(batchUnchanged, store.Check(c.g.space.Keys.Record(batch.ID)).If(batch.version))
 	}
 	found, err := c.authorize(ctx)
 	if err != nil {
