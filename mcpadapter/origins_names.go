@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/planapply/planapply/internal/glob"
 )
 
 // checkOriginNames warns of a name in [OriginOptions] that matches no listed tool,
@@ -36,9 +34,11 @@ func (a *Adapter) checkOriginNames(ctx context.Context, next mcp.MethodHandler, 
 
 	for _, o := range settings {
 		for _, entry := range slices.Concat(o.From, o.Trusted) {
-			isURI := strings.Contains(entry, ":")
-			if !isURI && !slices.ContainsFunc(names, func(name string) bool { return glob.Match(entry, name) }) {
-				a.warn("the name %q given to TrackOrigins matches no tool of this server%s", entry, didYouMean(entry, names))
+			if strings.Contains(entry, ":") {
+				continue // It names a resource.
+			}
+			if problem := whyUnmatched(entry, names); problem != "" {
+				a.warn("the name %q given to TrackOrigins %s", entry, problem)
 			}
 		}
 	}

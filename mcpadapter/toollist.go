@@ -90,18 +90,21 @@ func (p *protector) checkLists(ctx context.Context, next mcp.MethodHandler, req 
 
 func (p *protector) warnOfUnmatched(names []string) {
 	for _, entry := range slices.Concat(p.opts.Confirm, p.opts.Disabled) {
-		if slices.ContainsFunc(names, func(name string) bool { return glob.Match(entry, name) }) {
-			continue
+		if problem := whyUnmatched(entry, names); problem != "" {
+			p.adapter.warn("the listed name %q %s", entry, problem)
 		}
-		p.adapter.warn("the listed name %q matches no tool of this server%s", entry, didYouMean(entry, names))
 	}
 }
 
-// didYouMean returns the end of a sentence that offers the nearest name, or "".
-func didYouMean(entry string, names []string) string {
-	nearest := toollist.Nearest(entry, names)
-	if nearest == "" {
+// whyUnmatched returns the end of a sentence about an entry that matches none of
+// the tools' names, or "" if it matches one.
+func whyUnmatched(entry string, names []string) string {
+	if slices.ContainsFunc(names, func(name string) bool { return glob.Match(entry, name) }) {
 		return ""
 	}
-	return fmt.Sprintf("; did you mean %q?", nearest)
+	problem := "matches no tool of this server"
+	if nearest := toollist.Nearest(entry, names); nearest != "" {
+		problem += fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	return problem
 }
