@@ -59,23 +59,18 @@ type envelope struct {
 
 var newline = []byte{'\n'}
 
-// linkBytes is what a format 2 entry's first line has beyond its facts.
-const linkBytes = len(`,"commitment":"","prev":""`+"\n") + 2*2*sha256.Size
-
 // encode returns the entry's value for an event that follows the hash prev.
 func (e Event) encode(format int, prev string) []byte {
 	if format == 1 {
 		return withMember(joinObjects(e.Facts, e.Text), "prev", prev)
 	}
 	text := withMember(e.Text, "salt", rand.Text())
-	value := make([]byte, 0, len(e.Facts)+linkBytes+len(text))
-	value = append(value, e.Facts...)
-	value = addMember(value, "commitment", commitTo(text))
+	value := withMember(e.Facts, "commitment", commitTo(text))
 	if len(e.Receipt) > 0 {
 		receipt, _ := json.Marshal(map[string]Receipt{"erases": e.Receipt}) // Strings always encode.
 		value = joinObjects(value, receipt)
 	}
-	value = addMember(value, "prev", prev)
+	value = withMember(value, "prev", prev)
 	value = append(value, newline...)
 	return append(value, text...)
 }
@@ -88,21 +83,7 @@ func commitTo(text []byte) string {
 // withMember returns a copy of a JSON object with one more member, whose name
 // and value need no escaping.
 func withMember(object []byte, name, value string) []byte {
-	room := len(object) + len(name) + len(value) + len(`,"":""`)
-	return addMember(append(make([]byte, 0, room), object...), name, value)
-}
-
-// addMember is withMember in place: the object is the end of buf.
-func addMember(buf []byte, name, value string) []byte {
-	buf = buf[:len(buf)-1]
-	if buf[len(buf)-1] != '{' {
-		buf = append(buf, ',')
-	}
-	buf = append(buf, '"')
-	buf = append(buf, name...)
-	buf = append(buf, `":"`...)
-	buf = append(buf, value...)
-	return append(buf, `"}`...)
+	return joinObjects(object, []byte(`{"`+name+`":"`+value+`"}`))
 }
 
 // joinObjects returns one JSON object with the members of both.
