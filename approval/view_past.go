@@ -80,7 +80,7 @@ func (r *record) past() policyfile.Past {
 		InPerson:        r.Need.InPerson,
 		AskedForOrigins: r.Need.Provenance.needsPerson(),
 		ByStandingRule:  r.Grant.Via == ViaRule,
-		MayHaveRun:      r.mayHaveRun() || r.State == StateRunning,
+		MayHaveRun:      r.started(),
 	}
 	if !r.Filled.Key {
 		p.Key = r.Key
